@@ -4,6 +4,7 @@
 #include "core/base/linalg.h"
 #include "core/base/quantile.h"
 #include "core/base/rng.h"
+#include "core/base/sets.h"
 #include "tests/support/suite.h"
 
 enum { LARGEST = 9 };
@@ -66,9 +67,31 @@ START_TEST(a_quantile_is_what_sorting_gives_even_with_ties) {
 }
 END_TEST
 
+START_TEST(united_sets_are_what_relabelling_gives) {
+    enum { COUNT = 60 };
+    sf_rng rng = sf_rng_stream(3, 0);
+    int32_t parents[COUNT];
+    uint32_t labels[COUNT];
+    sf_sets_reset(parents, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++) labels[i] = i;
+    for (int round = 0; round < COUNT; round++) {
+        uint32_t a = sf_rng_below(&rng, COUNT), b = sf_rng_below(&rng, COUNT), gone = labels[b];
+        uint32_t root = sf_sets_unite(parents, a, b);
+        size_t size = 0;
+        for (uint32_t i = 0; i < COUNT; i++) labels[i] = labels[i] == gone ? labels[a] : labels[i];
+        for (uint32_t i = 0; i < COUNT; i++) {
+            ck_assert((sf_set_root(parents, i) == root) == (labels[i] == labels[a]));
+            size += labels[i] == labels[a];
+        }
+        ck_assert_uint_eq(sf_set_size(parents, b), size);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, cholesky_solves_the_system, 1, LARGEST + 1);
     tcase_add_test(tests, cholesky_refuses_an_indefinite_matrix);
     tcase_add_loop_test(tests, eigenpairs_satisfy_their_equation_in_rising_order, 1, LARGEST + 1);
     tcase_add_loop_test(tests, a_quantile_is_what_sorting_gives_even_with_ties, 0, 6);
+    tcase_add_test(tests, united_sets_are_what_relabelling_gives);
 }
