@@ -36,11 +36,12 @@ BIOME_FLAGS := --config-path .ci/biome.json server/dashboard tests/browser
 
 # The system's own, which is the one that sees its packages.
 PYTHON ?= /usr/bin/python3
+PYTEST = $(PYTHON) -B -m pytest $(if $(ONLY),-k '$(ONLY)')
 BLACK_FLAGS := --quiet --line-length 120
 # Every core, unless the caller chose a number of jobs.
 PARALLEL = --silent --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all run test unit e2e browser fuzz lint lint-c lint-dashboard lint-scripts lint-spec format clean
+.PHONY: all run test unit e2e soak browser fuzz lint lint-c lint-dashboard lint-scripts lint-spec format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -122,7 +123,7 @@ deb:
 test-packaging:
 	@scripts/setup build run test deb packaging
 	@$(MAKE) $(PARALLEL) all
-	PYTHONPATH=tests/e2e $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/packaging $(if $(ONLY),-k '$(ONLY)')
+	$(PYTEST) tests/packaging
 
 # Every test in every build, or with SANITIZE in that one. The browser's need only the plain build.
 test:
@@ -147,7 +148,12 @@ build/readers/package.json: tests/e2e/readers/package.json
 	cd $(@D) && npm install $(NPM_FLAGS)
 
 e2e: $(BUILD)/scanfit build/readers/package.json
-	SCANFIT_BINARY=$< $(PYTHON) -B -m pytest -q -p no:cacheprovider tests/e2e $(if $(ONLY),-k '$(ONLY)')
+	SCANFIT_BINARY=$< $(PYTEST) tests/e2e
+
+# Long runs that try the promises to operators. SIZE=small runs them in seconds.
+soak: $(BUILD)/scanfit
+	@scripts/setup test
+	SCANFIT_BINARY=$< SIZE=$(SIZE) $(PYTEST) --capture=no tests/soak
 
 browser: $(BUILD)/scanfit
 	@scripts/setup browser
