@@ -3,7 +3,7 @@
 #ifndef SERVER_CLIENT_CONNECTION_H
 #define SERVER_CLIENT_CONNECTION_H
 
-#include "server/client/libcurl.h"
+#include "server/base/libcurl.h"
 #include "server/client/terminal.h"
 
 typedef struct {

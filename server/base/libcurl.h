@@ -1,6 +1,6 @@
 /* libcurl, loaded when it is first needed. Linked in, it and its libraries would double the time of every start. */
-#ifndef SERVER_CLIENT_LIBCURL_H
-#define SERVER_CLIENT_LIBCURL_H
+#ifndef SERVER_BASE_LIBCURL_H
+#define SERVER_BASE_LIBCURL_H
 
 #define CURL_DISABLE_TYPECHECK /* its macros would hide the functions' types */
 #include <curl/curl.h>
@@ -11,7 +11,10 @@
 #define LIBCURL_FUNCTIONS(X)                                                                                   \
     X(easy_init) X(easy_reset) X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_cleanup) X(easy_strerror) \
     X(mime_init) X(mime_addpart) X(mime_name) X(mime_data) X(mime_filedata) X(mime_free)                       \
-    X(slist_append) X(slist_free_all)
+    X(slist_append) X(slist_free_all) X(global_init) X(easy_escape) X(free)                     \
+    X(url) X(url_set) X(url_get) X(url_cleanup)                                                                \
+    X(multi_init) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_wakeup)    \
+    X(multi_info_read) X(multi_cleanup)
 /* clang-format on */
 
 #define LIBCURL_MEMBER(name) __typeof__(curl_##name) *(name);
@@ -19,7 +22,7 @@ typedef struct {
     LIBCURL_FUNCTIONS(LIBCURL_MEMBER)
 } libcurl;
 
-/* The library stays loaded until the process ends. */
+/* The library stays loaded until the process ends. Call it while no other thread uses libcurl. */
 bool libcurl_load(libcurl *self, api_problem *problem);
 
 #endif

@@ -1,4 +1,4 @@
-#include "server/client/libcurl.h"
+#include "server/base/libcurl.h"
 
 #include <dlfcn.h>
 
@@ -7,7 +7,8 @@ bool libcurl_load(libcurl *self, api_problem *problem) {
 #define FIND(name) &&(*(void **)&self->name = dlsym(library, "curl_" #name))
     bool whole = library LIBCURL_FUNCTIONS(FIND);
 #undef FIND
-    if (!whole) api_fail(problem, API_INTERNAL, "--server needs libcurl (the package libcurl4): %s", dlerror());
+    if (!whole) api_fail(problem, API_INTERNAL, "cannot load libcurl (the package libcurl4): %s", dlerror());
     if (library) dlclose(library);
-    return whole;
+    return whole && (self->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ||
+                     api_fail(problem, API_INTERNAL, "cannot start libcurl"));
 }
