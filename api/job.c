@@ -148,6 +148,15 @@ void api_job_release(api_job *job) {
     free(job->region);
 }
 
+api_memory api_job_memory(const api_job *job) {
+    static const api_memory OF_NETWORK = {.fixed = 32 << 20, .per_point = 200};
+    api_memory need = job->type->memory;
+    if (!job->type->uses_network || !job->type->uses_network(job->options)) return need;
+    need.fixed += OF_NETWORK.fixed;
+    need.per_point += OF_NETWORK.per_point;
+    return need;
+}
+
 json_t *api_job_request_json(json_t *request) {
     json_t *shown = json_pack("{sn sn sn s{}}", "type", "cloud", "prior", "options");
     if (json_object_update(shown, request) == 0) return shown;

@@ -13,6 +13,11 @@ typedef struct {
     const char *text;
 } api_option_help;
 
+/* Bytes. A job's peak stays below fixed + per_point * its clouds' points + per_prior_shape * its prior's shapes. */
+typedef struct {
+    uint64_t fixed, per_point, per_prior_shape;
+} api_memory;
+
 typedef struct {
     const char *name;
     /* The core's options: a struct of this size that starts with an sf_fit_options, and whose defaults are zero. */
@@ -22,6 +27,8 @@ typedef struct {
     void (*set_prior)(void *options, const sf_model *prior); /* NULL if it takes none */
     const char *summary;                                     /* a sentence, without its full stop */
     const api_option_help *help;                             /* a row for each of `options` */
+    api_memory memory;
+    bool (*uses_network)(const void *options); /* NULL if it never does */
 } api_job_type;
 
 extern const api_job_type api_cuboid_job, api_cuboids_job, api_segment_job, api_reconstruct_job;
@@ -51,6 +58,8 @@ typedef struct {
 /* Reads {type, cloud, prior, options, name, metadata}. Release the job afterwards, even if this fails. */
 bool api_read_job(json_t *request, api_job *job, api_problem *problem);
 void api_job_release(api_job *job);
+/* What the job needs to fit all of its points. */
+api_memory api_job_memory(const api_job *job);
 /* A checked request as its job shows it: in one order, and always with options. */
 json_t *api_job_request_json(json_t *request);
 

@@ -9,6 +9,7 @@
 #include "server/base/address.h"
 #include "server/base/cores.h"
 #include "server/base/flags.h"
+#include "server/base/memory.h"
 
 enum { THREADS_PER_WORKER = 4 }; /* one job can use every core, so more workers would mostly cost memory */
 
@@ -21,6 +22,8 @@ static const setting SETTINGS[] = {
      "jobs that run at once (default: from the cores)"},
     {"--threads", "SCANFIT_THREADS", NULL, offsetof(settings, threads), 1, MAX_THREADS,
      "cores that all jobs share (default: every core)"},
+    {"--memory-mb", "SCANFIT_MEMORY_MB", NULL, offsetof(settings, memory_mb), LEAST_MEMORY_MB, INT_MAX,
+     "MiB for the whole service (default: the container's limit)"},
     {"--max-upload-mb", "SCANFIT_MAX_UPLOAD_MB", "64000", offsetof(settings, max_upload_mb), 1, INT_MAX,
      "the largest request"},
     {"--model", "SCANFIT_MODEL", NULL, offsetof(settings, model), 0, 0,
@@ -120,6 +123,7 @@ bool settings_read(settings *self, int count, char *const *arguments) {
     *self = (settings){0};
     if (!flags_read(SETTINGS, self, count, arguments) || !read_access(self, count, arguments)) return false;
     if (!self->threads) self->threads = cores_available();
+    if (!self->memory_mb) self->memory_mb = (int)(memory_available() >> 20);
     if (!self->workers) self->workers = default_workers(self->threads);
     return true;
 }

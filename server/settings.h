@@ -21,7 +21,7 @@ typedef struct {
     const char *given_url;       /* likewise */
     char public_url[URL_SIZE];   /* that with no final slash; empty for none */
     bool exposed;                /* other machines, or any site's pages, can reach the service */
-    int port, workers, threads, max_upload_mb;
+    int port, workers, threads, max_upload_mb, memory_mb;
 } settings;
 
 /* Reads the arguments after "serve". Says what is wrong on standard error. */

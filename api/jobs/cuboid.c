@@ -18,4 +18,5 @@ const api_job_type api_cuboid_job = {
     .run = run,
     .summary = "Fits one box to a cloud that is mostly that box",
     .help = HELP,
+    .memory = {.fixed = 16 << 20, .per_point = 32},
 };

@@ -61,6 +61,11 @@ static sf_status run(sf_task *task, const sf_cloud *cloud, const void *options, 
     return sf_segment(task, cloud, options, model);
 }
 
+static bool uses_network(const void *options) {
+    const sf_segment_options *given = options;
+    return given->method == SF_METHOD_SCT_NET || given->unrefined;
+}
+
 const api_job_type api_segment_job = {
     .name = "segment",
     .options_size = sizeof(sf_segment_options),
@@ -68,4 +73,6 @@ const api_job_type api_segment_job = {
     .run = run,
     .summary = "Splits a cloud into planes, cylinders, spheres, cones and tori",
     .help = HELP,
+    .memory = {.fixed = 16 << 20, .per_point = 200},
+    .uses_network = uses_network,
 };

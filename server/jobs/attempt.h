@@ -10,6 +10,7 @@ typedef struct {
     service *shared;
     job_lease lease;
     char *owner, *request; /* NULL if memory ran out, which then fails the job */
+    uint64_t memory;       /* bytes granted to this run; a cloud that needs more is thinned */
     sf_task *task;
     atomic_bool abandoned;
 } attempt;
