@@ -1,0 +1,100 @@
+"""Seconds from the first byte of a binary PLY to the result, with no options; the best of a few runs.
+
+`cuboid` has five faces of a box, `cuboids` a scanned store room, and the others a scanned plant room, with its design
+for `reconstruct`. The command line's times include starting the program, and the dashboard's drawing the result, in
+software. "Two threads" is the speed over HTTP with `--threads 2`, over that with `--threads 1`.
+"""
+
+import json
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+import boxes
+import plant
+from service import Service, binary, ply
+
+# Small inputs are run more often, as their times vary more.
+ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 3, 20_000_000: 1}
+STORE_ROOM_RAYS_A_POINT = 1.25  # the others miss its two walls and its floor
+
+
+@dataclass
+class Job:
+    kind: str
+    cloud: bytes
+    prior: dict = None
+    options: dict = field(default_factory=dict)
+
+    def name(self):
+        return " ".join(f"`{word}`" for word in (self.kind, *self.options.values()))
+
+    def over_http(self, service):
+        job, seconds = service.run(self.kind, self.cloud, self.prior, **self.options)
+        service.send("DELETE", f"/v1/jobs/{job['id']}")
+        return seconds
+
+    def command(self, folder):
+        """Saves the inputs in the folder, and gives the arguments that name them."""
+        (folder / "cloud.ply").write_bytes(self.cloud)
+        words = [self.kind, folder / "cloud.ply", *(f"--{name}={value}" for name, value in self.options.items())]
+        if self.prior:
+            (folder / "prior.json").write_text(json.dumps(self.prior))
+            words += ["--prior", folder / "prior.json"]
+        return words
+
+
+def box(rng, count):
+    size = rng.uniform(0.5, 2, 3)
+    points = rng.uniform(-0.5, 0.5, (count, 3))
+    faces = rng.integers(0, 5, count)
+    points[np.arange(count), faces % 3] = np.where(faces < 3, 0.5, -0.5)
+    return points * size + rng.normal(0, 0.003, points.shape)
+
+
+def jobs_of(trial, count):
+    yield Job("cuboid", ply(box(trial.rng("timed box"), count)))
+    yield Job(
+        "cuboids", ply(boxes.store_room(trial.rng("timed store"), 0.003, int(count * STORE_ROOM_RAYS_A_POINT))[0])
+    )
+    points, _, scene = plant.plant_room(trial.rng("timed plant"), count)
+    cloud = ply(points)
+    yield Job("segment", cloud)
+    yield Job("segment", cloud, options={"method": "sct_net"})
+    yield Job("reconstruct", cloud, scene["prior"])
+
+
+def command_seconds(*words):
+    began = time.perf_counter()
+    subprocess.run([binary(), *words, "--quiet"], check=True, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def best(rounds, seconds, *arguments):
+    return min(seconds(*arguments) for _ in range(rounds))
+
+
+def with_threads(job, rounds, threads):
+    with Service("--threads", str(threads)) as service:
+        return best(rounds, job.over_http, service)
+
+
+def row(job, rounds):
+    with tempfile.TemporaryDirectory() as folder, Service() as service:
+        words = job.command(Path(folder))
+        http = best(rounds, job.over_http, service)
+        peak = service.peak_bytes()
+        remote = best(rounds, command_seconds, *words, "--server", f"http://127.0.0.1:{service.port}")
+        local = best(rounds, command_seconds, *words)
+    gain = with_threads(job, rounds, 1) / with_threads(job, rounds, 2)
+    return [job.name(), *(f"{seconds:.3g}" for seconds in (http, remote, local)), f"{gain:.2f}", f"{peak / 1e6:,.0f}"]
+
+
+def tables(trial):
+    header = ["Job", "HTTP", "Command line, `--server`", "Command line, alone", "Two threads", "Peak memory, MB"]
+    for count, rounds in list(ROUNDS_BY_SIZE.items())[: 1 if trial.quick else None]:
+        yield f"About {count:,} points", header, [row(job, rounds) for job in jobs_of(trial, count)]
