@@ -21,7 +21,8 @@ CORE := $(call sources,core,*.c)
 SERVICE := $(filter-out server/main.c,$(call sources,api server,*.c))
 SUITES := $(call sources,tests,test_*.c)
 SUPPORT := $(call sources,tests/support,*.c)
-C_FILES := $(call sources,$(wildcard core api server tests docs),*.[ch])
+C_FILES := $(call sources,core api server tests docs,*.[ch])
+PEER_FILES := $(wildcard tests/accept/peers/*.cpp tests/accept/peers/*.h)
 PYTHON_FILES = $(call sources,scripts tests docs,*.py)
 SHELL_FILES = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci scripts tests docs)
 DASHBOARD_FILES := $(call sources,server/dashboard,*.*)
@@ -41,7 +42,7 @@ BLACK_FLAGS := --quiet --line-length 120
 # Every core, unless the caller chose a number of jobs.
 PARALLEL = --silent --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all run test unit e2e soak browser fuzz lint lint-c lint-dashboard lint-scripts lint-spec format clean
+.PHONY: all run test unit e2e soak bench browser fuzz lint lint-c lint-dashboard lint-peers lint-scripts lint-spec format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -155,6 +156,14 @@ soak: $(BUILD)/scanfit
 	@scripts/setup test
 	SCANFIT_BINARY=$< SIZE=$(SIZE) $(PYTEST) --capture=no tests/soak
 
+# Rewrites the tables of docs/benchmarks.md, so keep the machine idle. DATA names the folder of public scans.
+bench:
+	@scripts/setup build run test browser bench
+	@scripts/setup-laszip || true
+	@$(MAKE) $(PARALLEL) all
+	PYTHONPATH=tests/accept:tests/e2e $(PYTHON) -B tests/bench/bench.py $(if $(ONLY),--only $(ONLY)) \
+		$(if $(DATA),--data '$(DATA)') $(if $(SEED),--seed $(SEED)) $(if $(filter small,$(SIZE)),--quick)
+
 browser: $(BUILD)/scanfit
 	@scripts/setup browser
 	$(ESBUILD) --platform=node --target=node18 --external:playwright-core tests/browser/test_*.ts --outdir=$(WEB)/tests
@@ -162,7 +171,7 @@ browser: $(BUILD)/scanfit
 
 lint:
 	@scripts/setup build test lint
-	@$(MAKE) $(PARALLEL) --keep-going lint-scripts lint-spec lint-dashboard lint-c
+	@$(MAKE) $(PARALLEL) --keep-going lint-scripts lint-spec lint-dashboard lint-peers lint-c
 
 # Fuzzes each reader in turn, from the tests' samples. What it finds is left in build/fuzzer/.
 DESIGN_READERS := stp ifc pcf stl obj glb
@@ -198,6 +207,11 @@ build/lint/docs/%.ok: CPPFLAGS += -Icore
 lint-c: $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run --Werror $(C_FILES)
 
+# With cppcheck, which unlike clang-tidy needs neither CGAL nor PCL.
+lint-peers:
+	clang-format --dry-run --Werror $(PEER_FILES)
+	cppcheck --quiet --language=c++ --enable=warning,performance,portability --error-exitcode=1 $(PEER_FILES)
+
 lint-scripts:
 	black --check --diff $(BLACK_FLAGS) $(PYTHON_FILES)
 	flake8 --max-line-length 120 --extend-ignore E203 $(PYTHON_FILES)
@@ -216,7 +230,7 @@ lint-spec:
 
 format: $(WEB)/package-lock.json
 	$(WEB_TOOLS)/biome check --write --linter-enabled=false $(BIOME_FLAGS)
-	clang-format -i $(C_FILES)
+	clang-format -i $(C_FILES) $(PEER_FILES)
 	black $(BLACK_FLAGS) $(PYTHON_FILES)
 
 clean:
