@@ -647,6 +647,7 @@ components:
             - urn:scanfit:problem:forbidden # 403
             - urn:scanfit:problem:not-found # 404
             - urn:scanfit:problem:method-not-allowed # 405
+            - urn:scanfit:problem:too-slow # 408
             - urn:scanfit:problem:in-use # 409
             - urn:scanfit:problem:no-result # 409
             - urn:scanfit:problem:too-large # 413
@@ -656,9 +657,12 @@ components:
             - urn:scanfit:problem:bad-input # 422
             - urn:scanfit:problem:past-limit # 422
             - urn:scanfit:problem:no-fit # 422
+            - urn:scanfit:problem:busy # 429
+            - urn:scanfit:problem:queue-full # 429
             - urn:scanfit:problem:internal # 500
             - urn:scanfit:problem:crashed # 500
             - urn:scanfit:problem:out-of-memory # 503
+            - urn:scanfit:problem:not-ready # 503
             - urn:scanfit:problem:out-of-space # 507
         title: {type: string}
         status: {type: integer, description: "The HTTP status. In a job's error, 422 means that the input is the cause."}

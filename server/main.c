@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "server/base/flags.h"
+#include "server/base/log.h"
 #include "server/client/client.h"
 #include "server/daemon.h"
 #include "server/tokens/command.h"
@@ -10,7 +11,10 @@
 static int serve(int count, char *const *arguments) {
     settings given;
     if (!settings_read(&given, count, arguments)) return EXIT_USAGE;
-    return daemon_serve(&given) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!log_start()) return EXIT_FAILURE;
+    bool served = daemon_serve(&given);
+    log_stop();
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int train(int count, char *const *arguments) {

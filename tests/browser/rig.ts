@@ -20,7 +20,7 @@ async function startService(data: string) {
   const service = spawn(process.env.SCANFIT_BINARY ?? "build/scanfit", ["serve", ...flags], { env });
   process.on("exit", () => service.kill("SIGKILL"));
   for await (const line of createInterface(service.stderr)) {
-    const port = line.match(/serving at .*:(\d+)$/)?.[1];
+    const port = line.match(/serving at .*:(\d+)"/)?.[1];
     if (port) return { service, port };
   }
   assert.fail("the service did not start");

@@ -107,7 +107,7 @@ class Service:
 
     def _announced_port(self):
         assert self.process.poll() is None, self.log.read_text()
-        found = re.search(r"serving at http://\S+:(\d+)\n", self.log.read_text())
+        found = re.search(r'serving at http://\S+:(\d+)"', self.log.read_text())
         return found and found[1]
 
     def stop(self, how=signal.SIGTERM):
