@@ -7,28 +7,32 @@
 #include "core/scanfit.h"
 
 /* Each row: the constant, the end of the stable `type` URI, the HTTP status and the title. */
-#define API_PROBLEM_MAP(X)                                               \
-    X(API_MALFORMED, "malformed-request", 400, "Malformed request")      \
-    X(API_UNAUTHORIZED, "unauthorized", 401, "Unauthorized")             \
-    X(API_FORBIDDEN, "forbidden", 403, "Forbidden")                      \
-    X(API_NOT_FOUND, "not-found", 404, "Not found")                      \
-    X(API_WRONG_METHOD, "method-not-allowed", 405, "Method not allowed") \
-    X(API_TOO_SLOW, "too-slow", 408, "Request too slow")                 \
-    X(API_IN_USE, "in-use", 409, "In use")                               \
-    X(API_NO_RESULT, "no-result", 409, "No result")                      \
-    X(API_TOO_LARGE, "too-large", 413, "Request too large")              \
-    X(API_WRONG_MEDIA, "unsupported-media", 415, "Unsupported media")    \
-    X(API_INVALID, "invalid-request", 422, "Invalid request")            \
-    X(API_KEY_REUSED, "idempotency-key-reused", 422, "Key already used") \
-    X(API_BAD_INPUT, "bad-input", 422, "Unusable input")                 \
-    X(API_PAST_LIMIT, "past-limit", 422, "Input past a limit")           \
-    X(API_NO_FIT, "no-fit", 422, "No shape fits")                        \
-    X(API_BUSY, "busy", 429, "Too busy")                                 \
-    X(API_QUEUE_FULL, "queue-full", 429, "Queue full")                   \
-    X(API_INTERNAL, "internal", 500, "Internal error")                   \
-    X(API_CRASHED, "crashed", 500, "The service died during the job")    \
-    X(API_NO_MEMORY, "out-of-memory", 503, "Out of memory")              \
-    X(API_NOT_READY, "not-ready", 503, "Not ready")                      \
+#define API_PROBLEM_MAP(X)                                                  \
+    X(API_MALFORMED, "malformed-request", 400, "Malformed request")         \
+    X(API_UNAUTHORIZED, "unauthorized", 401, "Unauthorized")                \
+    X(API_FORBIDDEN, "forbidden", 403, "Forbidden")                         \
+    X(API_NOT_FOUND, "not-found", 404, "Not found")                         \
+    X(API_WRONG_METHOD, "method-not-allowed", 405, "Method not allowed")    \
+    X(API_TOO_SLOW, "too-slow", 408, "Request too slow")                    \
+    X(API_IN_USE, "in-use", 409, "In use")                                  \
+    X(API_NO_RESULT, "no-result", 409, "No result")                         \
+    X(API_PROCESSING, "file-not-ready", 409, "File not ready")              \
+    X(API_WRONG_OFFSET, "wrong-offset", 409, "Wrong offset")                \
+    X(API_EXPIRED, "upload-expired", 422, "Upload expired")                 \
+    X(API_WRONG_VERSION, "unsupported-version", 412, "Unsupported version") \
+    X(API_TOO_LARGE, "too-large", 413, "Request too large")                 \
+    X(API_WRONG_MEDIA, "unsupported-media", 415, "Unsupported media")       \
+    X(API_INVALID, "invalid-request", 422, "Invalid request")               \
+    X(API_KEY_REUSED, "idempotency-key-reused", 422, "Key already used")    \
+    X(API_BAD_INPUT, "bad-input", 422, "Unusable input")                    \
+    X(API_PAST_LIMIT, "past-limit", 422, "Input past a limit")              \
+    X(API_NO_FIT, "no-fit", 422, "No shape fits")                           \
+    X(API_BUSY, "busy", 429, "Too busy")                                    \
+    X(API_QUEUE_FULL, "queue-full", 429, "Queue full")                      \
+    X(API_INTERNAL, "internal", 500, "Internal error")                      \
+    X(API_CRASHED, "crashed", 500, "The service died during the job")       \
+    X(API_NO_MEMORY, "out-of-memory", 503, "Out of memory")                 \
+    X(API_NOT_READY, "not-ready", 503, "Not ready")                         \
     X(API_NO_SPACE, "out-of-space", 507, "Out of disk space")
 
 #define API_PROBLEM_ENUMERATOR(name, slug, status, title) name,

@@ -18,7 +18,7 @@ bool cors_answer_preflight(request *self) {
         return api_fail(&self->problem, API_FORBIDDEN, "the Origin %.100s is not one that --cors-origin admits",
                         request_header(self, MHD_HTTP_HEADER_ORIGIN));
     const char *headers = request_header(self, "Access-Control-Request-Headers");
-    return reply_empty(self) && reply_header(self, "Access-Control-Allow-Methods", "GET, HEAD, POST, DELETE") &&
+    return reply_empty(self) && reply_header(self, "Access-Control-Allow-Methods", "GET, HEAD, POST, PATCH, DELETE") &&
            (!headers || !*headers || reply_header(self, "Access-Control-Allow-Headers", headers)) &&
            reply_header(self, "Access-Control-Max-Age", "7200");
 }
@@ -28,5 +28,6 @@ bool cors_add_headers(request *self) {
     if (!reply_header(self, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ORIGIN)) return false;
     return !cors_admits(self) ||
            (reply_header(self, "Access-Control-Allow-Origin", request_header(self, MHD_HTTP_HEADER_ORIGIN)) &&
-            reply_header(self, "Access-Control-Expose-Headers", "Location, Content-Disposition, *"));
+            reply_header(self, "Access-Control-Expose-Headers",
+                         "Location, Content-Disposition, Tus-Resumable, Upload-Offset, Upload-Length, *"));
 }

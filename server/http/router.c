@@ -46,7 +46,8 @@ const route *router_match(const route *routes, request *self, const char *method
     allowed[0] = '\0';
     for (const route *row = routes; row->method; row++) {
         if (!path_matches(row->path, path, self)) continue;
-        if (strcmp(row->method, wanted) == 0) return check_query(row, self) ? row : NULL;
+        if (strcmp(row->method, method) == 0 || strcmp(row->method, wanted) == 0)
+            return check_query(row, self) ? row : NULL;
         api_list_word(allowed, row->method);
     }
     if (allowed[0])

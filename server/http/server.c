@@ -14,6 +14,7 @@
 #include "server/http/access.h"
 #include "server/http/cors.h"
 #include "server/http/router.h"
+#include "server/http/tus.h"
 
 enum {
     MAX_CONNECTIONS = 2000,
@@ -37,6 +38,7 @@ typedef struct {
     const route *route; /* NULL if the request was refused before it had one */
     char allowed[SF_MESSAGE_SIZE];
     uint64_t received;
+    bool is_tus;
 } exchange;
 
 static bool reply_problem(exchange *self, text *body) {
@@ -45,6 +47,10 @@ static bool reply_problem(exchange *self, text *body) {
     return reply_text(current, api_problem_status(&problem), PROBLEM_TYPE, body) &&
            (problem.kind != API_WRONG_METHOD || reply_header(current, MHD_HTTP_HEADER_ALLOW, self->allowed)) &&
            (problem.kind != API_UNAUTHORIZED || reply_header(current, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer"));
+}
+
+static bool add_common_headers(exchange *self) {
+    return cors_add_headers(&self->request) && (!self->is_tus || tus_add_headers(&self->request));
 }
 
 static text problem_text(const api_problem *problem) {
@@ -77,7 +83,7 @@ static enum MHD_Result refuse_body(exchange *self) {
     request *current = &self->request;
     int client = request_socket(current);
     text body = problem_text(&current->problem), head = {0};
-    if (!body.failed && reply_problem(self, &(text){0}) && cors_add_headers(current))
+    if (!body.failed && reply_problem(self, &(text){0}) && add_common_headers(self))
         MHD_get_response_headers(current->response, add_header_line, &head);
     if (head.bytes) {
         dprintf(client, "HTTP/1.1 %u %s\r\n%sConnection: close\r\nContent-Length: %zu\r\n\r\n%s", current->status,
@@ -99,6 +105,8 @@ static bool admit(http_server *server, exchange *self, const char *method, const
     static const route PREFLIGHT = {.respond = cors_answer_preflight, .is_public = true};
     request *current = &self->request;
     const char *path = without_prefix(sent_path, settings_path_prefix(&server->shared->settings));
+    self->is_tus = tus_covers(path);
+    if (self->is_tus) method = tus_method(current, method);
     self->route = cors_is_preflight(current, method)
                       ? &PREFLIGHT
                       : router_match(server->routes, current, method, path, self->allowed);
@@ -114,7 +122,7 @@ static enum MHD_Result send_reply(exchange *self, bool succeeded) {
         text body = problem_text(&current->problem);
         if (!reply_problem(self, &body)) return MHD_NO;
     }
-    if (!cors_add_headers(current)) return MHD_NO;
+    if (!add_common_headers(self)) return MHD_NO;
     return MHD_queue_response(current->connection, current->status, current->response);
 }
 

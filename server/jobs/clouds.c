@@ -5,7 +5,7 @@
 
 #include "api/cloud.h"
 #include "api/json.h"
-#include "server/base/clock.h"
+#include "server/jobs/stored_file.h"
 
 /* The cache gets its name only when it is whole, so a job never sees part of one. */
 static bool import(service *shared, sf_task *task, const char *id, int source, const sf_import_options *options,
@@ -19,35 +19,32 @@ static bool import(service *shared, sf_task *task, const char *id, int source, c
     return done;
 }
 
-bool cloud_ingest(service *shared, const char *owner, file_upload *upload, api_problem *problem) {
-    api_cloud_request request;
-    if (!api_read_cloud_request(upload->request, &request, problem)) return false;
-    sf_task *task = sf_task_new(shared->pool);
-    if (!task) return api_fail_memory(problem);
-    sf_cloud_info info;
-    bool imported = import(shared, task, upload->id, upload->content->fd, &request.import, &info, problem);
-    sf_task_free(task);
-    return imported && upload_store(shared, owner, CLOUD_KIND,
-                                    api_cloud_json(upload->id, request.name, &info, clock_wall_ms()), upload, problem);
+static bool check_request(json_t *request, api_problem *problem) {
+    return api_read_cloud_request(request, &(api_cloud_request){0}, problem);
 }
 
-static void keep_request(void *request, const file_row *file) {
-    *(json_t **)request = json_loads(file->request, 0, NULL);
+static bool read_cloud(service *shared, sf_task *task, const file_source *source, file_reading *reading,
+                       api_problem *problem) {
+    api_cloud_request request;
+    sf_cloud_info info;
+    if (!api_read_cloud_request(source->request, &request, problem) ||
+        !import(shared, task, source->id, source->fd, &request.import, &info, problem))
+        return false;
+    reading->points = (int64_t)info.points;
+    reading->document = api_dump(api_cloud_json(source->id, request.name, &info, source->created_at));
+    return reading->document || api_fail_memory(problem);
 }
+
+const file_kind CLOUD_FILES = {CLOUD_KIND, "/v1/clouds", check_request, read_cloud};
 
 static bool rebuild(service *shared, sf_task *task, const char *owner, const char *id, api_problem *problem) {
-    const storage *stores = &shared->storage;
-    file_query query = {.owner = owner, .kind = CLOUD_KIND, .id = id};
-    json_t *stored = NULL;
+    file_source source;
     api_cloud_request request;
     sf_cloud_info info;
-    int source = -1;
-    bool done = store_succeeded(stores->jobs->find_files(stores->jobs, &query, keep_request, &stored), problem) &&
-                (stored || api_fail_memory(problem)) && api_read_cloud_request(stored, &request, problem) &&
-                store_succeeded(stores->blobs->open(stores->blobs, id, &source), problem) &&
-                import(shared, task, id, source, &request.import, &info, problem);
-    if (source >= 0) close(source);
-    json_decref(stored);
+    bool done = stored_file_open(shared, &CLOUD_FILES, owner, id, &source, problem) &&
+                api_read_cloud_request(source.request, &request, problem) &&
+                import(shared, task, id, source.fd, &request.import, &info, problem);
+    stored_file_close(&source);
     return done;
 }
 

@@ -4,11 +4,9 @@
 #define SERVER_JOBS_CLOUDS_H
 
 #include "api/job.h"
-#include "server/jobs/upload.h"
+#include "server/jobs/file_kind.h"
 
 #define CLOUD_KIND "cloud"
-
-file_ingester cloud_ingest;
 
 typedef struct {
     int files[API_MAX_CLOUDS];

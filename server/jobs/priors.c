@@ -3,34 +3,32 @@
 #include "api/json.h"
 #include "api/model.h"
 #include "api/prior.h"
-#include "server/base/clock.h"
-#include "server/base/text.h"
+#include "server/jobs/stored_file.h"
 
-bool prior_ingest(service *shared, const char *owner, file_upload *upload, api_problem *problem) {
-    api_prior_request request;
-    if (!api_read_prior_request(upload->request, &request, problem)) return false;
-    sf_task *task = sf_task_new(shared->pool);
-    if (!task) return api_fail_memory(problem);
-    sf_model *model = NULL;
-    const char *format = NULL;
-    bool done = api_prior_import(task, upload->content->fd, request.units, &model, &format, problem) &&
-                ((upload->row.content = api_dump(api_prior_content_json(model))) || api_fail_memory(problem)) &&
-                upload_store(shared, owner, PRIOR_KIND,
-                             api_prior_json(upload->id, request.name, format, model, clock_wall_ms()), upload, problem);
-    sf_model_free(model);
-    sf_task_free(task);
-    return done;
+static bool check_request(json_t *request, api_problem *problem) {
+    return api_read_prior_request(request, &(api_prior_request){0}, problem);
 }
 
+static bool read_prior(service *shared, sf_task *task, const file_source *source, file_reading *reading,
+                       api_problem *problem) {
+    (void)shared;
+    api_prior_request request;
+    sf_model *model = NULL;
+    const char *format = NULL;
+    if (!api_read_prior_request(source->request, &request, problem) ||
+        !api_prior_import(task, source->fd, request.units, &model, &format, problem))
+        return false;
+    reading->document = api_dump(api_prior_json(source->id, request.name, format, model, source->created_at));
+    reading->content = api_dump(api_prior_content_json(model));
+    sf_model_free(model);
+    return (reading->document && reading->content) || api_fail_memory(problem);
+}
+
+const file_kind PRIOR_FILES = {PRIOR_KIND, "/v1/priors", check_request, read_prior};
+
 bool prior_load(service *shared, const char *owner, const char *id, sf_model **model, api_problem *problem) {
-    job_store *jobs = shared->storage.jobs;
-    text json = {0};
-    store_status status =
-        jobs->find_files(jobs, &(file_query){.owner = owner, .kind = PRIOR_KIND, .id = id}, file_add_json, &json);
-    json_t *stored = status == STORE_OK && !json.failed ? json_loadb(json.bytes, json.size, 0, NULL) : NULL;
-    free(json.bytes);
-    bool read = store_succeeded(status, problem) && (stored || api_fail_memory(problem)) &&
-                api_design_read(stored, model, problem);
+    json_t *stored = stored_file_json(shared, &PRIOR_FILES, owner, id, problem);
+    bool read = stored && api_design_read(stored, model, problem);
     json_decref(stored);
     return read;
 }

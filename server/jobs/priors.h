@@ -2,11 +2,10 @@
 #ifndef SERVER_JOBS_PRIORS_H
 #define SERVER_JOBS_PRIORS_H
 
-#include "server/jobs/upload.h"
+#include "server/jobs/file_kind.h"
 
 #define PRIOR_KIND "prior"
 
-file_ingester prior_ingest;
 /* The caller frees the model. */
 bool prior_load(service *shared, const char *owner, const char *id, sf_model **model, api_problem *problem);
 

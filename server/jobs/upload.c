@@ -1,6 +1,7 @@
 #include "server/jobs/upload.h"
 
 #include "api/json.h"
+#include "server/base/clock.h"
 
 bool upload_begin(service *shared, json_t *request, file_upload *upload, api_problem *problem) {
     *upload = (file_upload){.request = request};
@@ -9,13 +10,22 @@ bool upload_begin(service *shared, json_t *request, file_upload *upload, api_pro
     return store_succeeded(spool_new(shared->storage.scratch, &upload->content), problem);
 }
 
-bool upload_store(service *shared, const char *owner, const char *kind, json_t *document, file_upload *upload,
-                  api_problem *problem) {
-    file_row *row = &upload->row;
-    row->id = upload->id, row->owner = owner, row->kind = kind;
-    row->request = api_dump(json_incref(upload->request));
-    row->document = api_dump(document);
-    if (!row->request || !row->document) return api_fail_memory(problem);
+bool upload_ingest(service *shared, const file_kind *kind, const char *owner, file_upload *upload,
+                   api_problem *problem) {
+    sf_task *task = sf_task_new(shared->pool);
+    if (!task) return api_fail_memory(problem);
+    file_source source = {upload->id, upload->request, upload->content->fd, clock_wall_ms()};
+    upload->row.id = upload->id;
+    bool read = kind->read(shared, task, &source, &upload->reading, problem);
+    sf_task_free(task);
+    if (!read) return false;
+    upload->row = (file_row){.id = upload->id,
+                             .owner = owner,
+                             .kind = kind->name,
+                             .request = api_dump(json_incref(upload->request)),
+                             .document = upload->reading.document,
+                             .content = upload->reading.content};
+    if (!upload->row.request) return api_fail_memory(problem);
     blob_store *blobs = shared->storage.blobs;
     return store_succeeded(blobs->put(blobs, upload->id, upload->content), problem);
 }
@@ -25,6 +35,6 @@ void upload_release(service *shared, file_upload *upload) {
     spool_free(upload->content);
     json_decref(upload->request);
     free((char *)upload->row.request);
-    free((char *)upload->row.document);
-    free((char *)upload->row.content);
+    free(upload->reading.document);
+    free(upload->reading.content);
 }

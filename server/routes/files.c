@@ -1,12 +1,11 @@
 /* Clouds and priors, which differ only in how they are read. */
 #include <math.h>
 
-#include "api/cloud.h"
 #include "api/json.h"
-#include "api/prior.h"
 #include "server/http/header.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
+#include "server/jobs/upload.h"
 #include "server/routes/page.h"
 #include "server/routes/routes.h"
 
@@ -34,25 +33,21 @@ static json_t *query_json(const request *self) {
 }
 
 /* The readers recognise gzip by its content, so an encoded body is stored as it comes. */
-static const file_upload *begin_file(request *self) {
+static bool begin_file(request *self, const file_kind *kind) {
     bool gzipped = false;
-    if (!request_read_encoding(self, &gzipped)) return NULL;
+    if (!request_read_encoding(self, &gzipped)) return false;
     file_upload *upload = self->state = malloc(sizeof *upload);
-    bool begun =
-        upload ? upload_begin(self->shared, query_json(self), upload, &self->problem) : api_fail_memory(&self->problem);
-    return begun ? upload : NULL;
+    if (!upload) return api_fail_memory(&self->problem);
+    return upload_begin(self->shared, query_json(self), upload, &self->problem) &&
+           kind->check(upload->request, &self->problem);
 }
 
 bool post_cloud_begin(request *self) {
-    const file_upload *upload = begin_file(self);
-    api_cloud_request checked;
-    return upload && api_read_cloud_request(upload->request, &checked, &self->problem);
+    return begin_file(self, &CLOUD_FILES);
 }
 
 bool post_prior_begin(request *self) {
-    const file_upload *upload = begin_file(self);
-    api_prior_request checked;
-    return upload && api_read_prior_request(upload->request, &checked, &self->problem);
+    return begin_file(self, &PRIOR_FILES);
 }
 
 bool post_file_receive(request *self, const char *bytes, size_t size) {
@@ -69,23 +64,23 @@ static bool explain_refusal(request *self) {
                     "/v1/jobs");
 }
 
-static bool post_file(request *self, file_ingester *ingest, const char *collection) {
+static bool post_file(request *self, const file_kind *kind) {
     file_upload *upload = self->state;
     job_store *jobs = self->shared->storage.jobs;
-    if (!ingest(self->shared, self->owner, upload, &self->problem)) return explain_refusal(self);
+    if (!upload_ingest(self->shared, kind, self->owner, upload, &self->problem)) return explain_refusal(self);
     upload->kept = store_succeeded(jobs->add_file(jobs, &upload->row), &self->problem);
     if (!upload->kept) return false;
     text body = {0};
     file_add_json(&body, &upload->row);
-    return reply_text(self, MHD_HTTP_CREATED, JSON_TYPE, &body) && reply_location(self, collection, upload->id);
+    return reply_text(self, MHD_HTTP_CREATED, JSON_TYPE, &body) && reply_location(self, kind->collection, upload->id);
 }
 
 bool post_cloud(request *self) {
-    return post_file(self, cloud_ingest, "/v1/clouds");
+    return post_file(self, &CLOUD_FILES);
 }
 
 bool post_prior(request *self) {
-    return post_file(self, prior_ingest, "/v1/priors");
+    return post_file(self, &PRIOR_FILES);
 }
 
 void post_file_end(request *self) {

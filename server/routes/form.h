@@ -6,6 +6,7 @@
 #include "server/http/request.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
+#include "server/jobs/upload.h"
 
 typedef struct {
     service *shared;

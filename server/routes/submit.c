@@ -70,18 +70,18 @@ static json_t *read_body(submission *sent, api_problem *problem) {
 }
 
 /* A short part with no file name is most likely a path or an id. */
-static bool ingest_part(request *self, file_ingester *ingest, file_upload *part, const char *field) {
-    if (ingest(self->shared, self->owner, part, &self->problem)) return true;
+static bool ingest_part(request *self, const file_kind *kind, file_upload *part) {
+    if (upload_ingest(self->shared, kind, self->owner, part, &self->problem)) return true;
     api_problem cause = self->problem;
     if (cause.kind != API_BAD_INPUT || json_object_get(part->request, "name") || part->content->size > PATH_MAX)
         return false;
     return api_fail(&self->problem, cause.kind, "%s; a form takes the file itself, as with curl -F %s=@FILE",
-                    cause.detail, field);
+                    cause.detail, kind->name);
 }
 
 static bool ingest_clouds(request *self, job_form *form) {
     for (size_t i = 0; i < form->cloud_count; i++) {
-        if (ingest_part(self, cloud_ingest, &form->clouds[i], "cloud")) continue;
+        if (ingest_part(self, &CLOUD_FILES, &form->clouds[i])) continue;
         if (form->cloud_count == 1) return false;
         api_problem cause = self->problem;
         const char *name = json_string_value(json_object_get(form->clouds[i].request, "name"));
@@ -92,7 +92,7 @@ static bool ingest_clouds(request *self, job_form *form) {
 }
 
 static bool ingest_prior(request *self, job_form *form) {
-    if (!json_object_get(form->job, "prior") || ingest_part(self, prior_ingest, &form->prior, "prior")) return true;
+    if (!json_object_get(form->job, "prior") || ingest_part(self, &PRIOR_FILES, &form->prior)) return true;
     api_problem cause = self->problem;
     return api_fail(&self->problem, cause.kind, "prior: %s", cause.detail);
 }

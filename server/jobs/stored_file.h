@@ -1,0 +1,15 @@
+/* Files that have a row, as jobs need them. A file that is not ready gives a problem: its own, if it failed. */
+#ifndef SERVER_JOBS_STORED_FILE_H
+#define SERVER_JOBS_STORED_FILE_H
+
+#include "server/jobs/file_kind.h"
+
+/* The document, with its content, which the caller releases; or NULL. */
+json_t *stored_file_json(service *shared, const file_kind *kind, const char *owner, const char *id,
+                         api_problem *problem);
+/* For reading it again. Close the source afterwards, even if this fails. */
+bool stored_file_open(service *shared, const file_kind *kind, const char *owner, const char *id, file_source *source,
+                      api_problem *problem);
+void stored_file_close(file_source *source);
+
+#endif
