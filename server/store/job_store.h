@@ -21,6 +21,7 @@ typedef struct {
     const char *document; /* JSON: what clients are shown */
     int64_t position;     /* set by the store; rises with each new file */
     const char *content;  /* JSON: more members of the document, which lists leave out; or NULL */
+    int64_t points;       /* 0 for a prior */
 } file_row;
 
 typedef struct {
@@ -115,6 +116,8 @@ enum { JOB_LEASE_MS = 30000 };
 
 /* Told, on any thread, that a job has changed or gone. A NULL id stands for any number of jobs. */
 typedef void job_listener(void *context, const char *id, job_status status);
+/* With a NULL id: anything may have happened. A cancel is the change that makes a node look at all that it does. */
+#define JOB_ANY_CHANGE JOB_CANCELED
 
 typedef struct job_store job_store;
 

@@ -1,17 +1,13 @@
-/* The stores of a service that has a data folder to itself. Each borrows the database, and is NULL on failure. */
+/* The blob store of a service that has a data folder to itself. It borrows the database, and is NULL on failure. */
 #ifndef SERVER_STORE_LOCAL_H
 #define SERVER_STORE_LOCAL_H
 
 #include "server/store/blob_store.h"
 #include "server/store/database.h"
-#include "server/store/job_store.h"
-#include "server/store/token_store.h"
 
 /* Bytes. Blobs up to this live in the database. It writes each twice, which for larger ones costs more than a file. */
 enum { LOCAL_SMALL_BLOB = 256 << 10 };
 
-job_store *sqlite_jobs_open(database *rows);
-token_store *sqlite_tokens_open(database *rows);
 blob_store *local_blobs_open(database *rows, int data_folder);
 
 #endif

@@ -20,7 +20,7 @@ static store_status put_row(local_blobs *self, const char *key, const spool *con
     store_status status = STORE_OK;
     if (bytes && pread(content->fd, bytes, content->size, 0) == (ssize_t)content->size) {
         transaction *write = database_write(self->rows);
-        sql_run(write, "INSERT INTO blobs VALUES (?, ?)", SQL_VALUES(SQL_TEXT(key), SQL_BLOB(bytes, content->size)));
+        sql_run(write, "INSERT INTO blobs VALUES (?1, ?2)", SQL_VALUES(SQL_TEXT(key), SQL_BLOB(bytes, content->size)));
         status = transaction_end(write, STORE_OK);
     } else {
         status = store_errno("read a scratch file");
@@ -41,10 +41,11 @@ static store_status put(blob_store *store, const char *key, spool *content) {
                                               : put_file((local_blobs *)store, key, content));
 }
 
-static void copy_to_memory_file(void *context, sqlite3_stmt *row) {
-    const void *bytes = sqlite3_column_blob(row, 0);
-    int size = sqlite3_column_bytes(row, 0), fd = memfd_create("blob", MFD_CLOEXEC);
-    if (fd >= 0 && pwrite(fd, bytes, size, 0) == size) {
+static void copy_to_memory_file(void *context, sql_row *row) {
+    size_t size = 0;
+    const void *bytes = sql_column_blob(row, 0, &size);
+    int fd = memfd_create("blob", MFD_CLOEXEC);
+    if (fd >= 0 && pwrite(fd, bytes, size, 0) == (ssize_t)size) {
         *(int *)context = fd;
         return;
     }
@@ -59,7 +60,7 @@ static store_status open_blob(blob_store *store, const char *key, int *fd) {
     if (errno != ENOENT) return store_errno("open a blob");
     transaction *read = database_read(self->rows);
     int found =
-        sql_each(read, "SELECT bytes FROM blobs WHERE key = ?", SQL_VALUES(SQL_TEXT(key)), copy_to_memory_file, fd);
+        sql_each(read, "SELECT bytes FROM blobs WHERE key = ?1", SQL_VALUES(SQL_TEXT(key)), copy_to_memory_file, fd);
     store_status status = transaction_end(read, found ? STORE_FAILED : STORE_MISSING);
     return *fd >= 0 ? STORE_OK : status;
 }
@@ -69,7 +70,7 @@ static store_status remove_blob(blob_store *store, const char *key) {
     if (unlinkat(self->folder, key, 0) == 0) return STORE_OK;
     if (errno != ENOENT) return store_errno("remove a blob");
     transaction *write = database_write(self->rows);
-    sql_run(write, "DELETE FROM blobs WHERE key = ?", SQL_VALUES(SQL_TEXT(key)));
+    sql_run(write, "DELETE FROM blobs WHERE key = ?1", SQL_VALUES(SQL_TEXT(key)));
     return transaction_end(write, STORE_OK);
 }
 

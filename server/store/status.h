@@ -8,7 +8,8 @@ typedef enum {
     STORE_MISSING,  /* no such thing, for this owner */
     STORE_CONFLICT, /* it is not in the state that the call needs */
     STORE_FULL,
-    STORE_FAILED /* the cause is in the log */
+    STORE_UNAVAILABLE, /* out of reach for now; a write may have happened all the same */
+    STORE_FAILED       /* the cause is in the log */
 } store_status;
 
 /* Logs that a system call failed while the service tried to do `what`, and says how. */

@@ -8,6 +8,7 @@
 
 #include "server/base/log.h"
 #include "server/store/local.h"
+#include "server/store/sql_stores.h"
 
 void storage_discard(void *self, const char *key) {
     const storage *stores = self;
@@ -56,8 +57,8 @@ static bool make_private_database(int folder, const char *path) {
 
 static bool open_tokens(storage *self, const char *data_dir) {
     bool ready = is_ours(self->folder, data_dir) && make_private_database(self->folder, data_dir);
-    self->rows = ready ? database_open(data_dir) : NULL;
-    self->tokens = self->rows ? sqlite_tokens_open(self->rows) : NULL;
+    self->rows = ready ? database_open_sqlite(data_dir) : NULL;
+    self->tokens = self->rows ? sql_tokens_open(self->rows) : NULL;
     return self->tokens;
 }
 
@@ -72,7 +73,9 @@ bool storage_open_tokens(storage *self, const char *data_dir, bool may_create) {
 bool storage_open(storage *self, const char *data_dir) {
     *self = (storage){.scratch = -1, .folder = folder_open(AT_FDCWD, data_dir)};
     if (self->folder < 0 || !lock(self->folder, data_dir) || !open_tokens(self, data_dir)) return false;
-    self->jobs = sqlite_jobs_open(self->rows);
+    /* One process at a time has the data folder, so whoever held a lease is dead: there is no need to wait it out. */
+    if (sql_leases_void(self->rows) != STORE_OK) return false;
+    self->jobs = sql_jobs_open(self->rows);
     self->blobs = local_blobs_open(self->rows, self->folder);
     self->scratch = folder_open(self->folder, "scratch");
     /* Scratch files are never synced, so any may be torn. A crash can also leave a blob that never got its row. */

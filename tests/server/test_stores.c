@@ -18,7 +18,7 @@ static void open_stores(void) {
 static void set_up(void) {
     enter_temporary_folder();
     open_stores();
-    ck_assert_int_eq(jobs->add_file(jobs, &(file_row){"scan", "ann", "cloud", "{}", "{}", 0, NULL}), STORE_OK);
+    ck_assert_int_eq(jobs->add_file(jobs, &(file_row){"scan", "ann", "cloud", "{}", "{}", 0, NULL, 0}), STORE_OK);
 }
 
 static void tear_down(void) {

@@ -1,0 +1,48 @@
+/* The types are TEXT, BIGINT (PostgreSQL's INTEGER has only 32 bits), FLOAT and BYTEA. Large columns come last, so
+ * that reading the others does not page through them. */
+#include "server/store/schema.h"
+
+#include "server/store/database.h"
+
+/* Rises with each new row. */
+#define POSITION "position" SQL_EITHER("INTEGER", "BIGINT GENERATED ALWAYS AS IDENTITY") "PRIMARY KEY"
+#define WITHOUT_ROWID SQL_EITHER("WITHOUT ROWID", "")
+
+static const char BLOBS[] = "CREATE TABLE blobs (key TEXT PRIMARY KEY, bytes BYTEA NOT NULL);";
+
+static const char FILES[] =
+    "CREATE TABLE files (" POSITION ", id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, kind TEXT NOT NULL,"
+    "  status TEXT NOT NULL DEFAULT 'ready', points BIGINT NOT NULL DEFAULT 0,"
+    "  came_with_job BIGINT NOT NULL, request TEXT NOT NULL, document TEXT NOT NULL, content TEXT);"
+    "CREATE INDEX files_of_owner ON files (owner, kind, position);";
+
+static const char JOBS[] =
+    "CREATE TABLE jobs (" POSITION ", id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, idempotency_key TEXT,"
+    "  status TEXT NOT NULL, revision BIGINT NOT NULL, fraction FLOAT NOT NULL DEFAULT 0, stage TEXT,"
+    "  created_at BIGINT NOT NULL, started_at BIGINT, finished_at BIGINT,"
+    "  attempt BIGINT NOT NULL DEFAULT 0, node TEXT, lease_until BIGINT, stop_asked BIGINT NOT NULL DEFAULT 0,"
+    "  interrupted BIGINT NOT NULL DEFAULT 0, lone_deaths BIGINT NOT NULL DEFAULT 0,"
+    "  labels TEXT, error TEXT, request TEXT NOT NULL, fingerprint TEXT, result TEXT);"
+    "CREATE INDEX jobs_of_owner ON jobs (owner, position);"
+    "CREATE INDEX jobs_by_status ON jobs (owner, status, position);"
+    "CREATE INDEX jobs_by_revision ON jobs (owner, revision);"
+    "CREATE INDEX queued_jobs ON jobs (interrupted DESC, position) WHERE status = 'queued';"
+    "CREATE INDEX running_jobs ON jobs (node) WHERE status = 'running';"
+    "CREATE UNIQUE INDEX jobs_by_key ON jobs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;"
+    "CREATE INDEX jobs_by_labels ON jobs (labels) WHERE labels IS NOT NULL;";
+
+static const char JOB_INPUTS[] =
+    "CREATE TABLE job_inputs (job TEXT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (job, file))" WITHOUT_ROWID ";"
+    "CREATE INDEX jobs_of_file ON job_inputs (file);";
+
+static const char TOKENS[] =
+    "CREATE TABLE tokens ("
+    "  id TEXT PRIMARY KEY, hash TEXT NOT NULL, owner TEXT NOT NULL, maker TEXT NOT NULL,"
+    "  from_environment BIGINT NOT NULL, created_at BIGINT NOT NULL, expires_at BIGINT NOT NULL)" WITHOUT_ROWID ";"
+    "CREATE INDEX tokens_of_maker ON tokens (maker);"
+    "CREATE INDEX derived_tokens ON tokens (owner, expires_at) WHERE maker <> '';"
+    "CREATE TABLE token_key (key BYTEA NOT NULL CHECK (length(key) = 32));";
+
+const char *const SCHEMA[] = {
+    BLOBS, FILES, JOBS, JOB_INPUTS, TOKENS, NULL,
+};

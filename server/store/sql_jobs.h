@@ -1,0 +1,37 @@
+/* What the parts of the SQL job store share. */
+#ifndef SERVER_STORE_SQL_JOBS_H
+#define SERVER_STORE_SQL_JOBS_H
+
+#include "server/store/sql_stores.h"
+
+typedef struct {
+    job_store interface;
+    database *rows;
+} sql_jobs;
+
+static inline database *rows_of(job_store *store) {
+    return ((sql_jobs *)store)->rows;
+}
+
+/* Each fills in its own operations. */
+void sql_files_provide(job_store *store);
+void sql_claim_provide(job_store *store);
+void sql_leases_provide(job_store *store);
+
+void sql_insert_file(transaction *write, const file_row *file, bool came_with_job);
+
+#define JOB_COLUMNS                                                                                                  \
+    "id, owner, request, status, fraction, coalesce(stage, status), created_at, started_at, finished_at, position, " \
+    "revision, attempt, labels, error"
+/* Assignments that go with a final status. */
+#define ENDED "revision = next_revision(), finished_at = now_ms(), stage = NULL "
+
+typedef struct {
+    job_visitor *visit;
+    void *context;
+} job_call;
+
+/* Takes JOB_COLUMNS and then the result. Its context is a job_call. */
+sql_visitor sql_visit_job;
+
+#endif
