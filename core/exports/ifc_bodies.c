@@ -135,5 +135,5 @@ static sf_ifc_body (*const ADD_BODY[SF_SHAPE_TYPES])(sf_p21_writer *, const sf_s
 };
 
 sf_ifc_body sf_ifc_add_body(sf_p21_writer *file, const sf_shape *shape) {
-    return ADD_BODY[shape->type](file, shape);
+    return (ADD_BODY[shape->type] ? ADD_BODY[shape->type] : add_triangles)(file, shape);
 }

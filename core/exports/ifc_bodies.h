@@ -9,6 +9,7 @@ typedef struct {
     const char *kind; /* the RepresentationType that it belongs to */
 } sf_ifc_body;
 
+/* A type with no exact item becomes its triangles. */
 sf_ifc_body sf_ifc_add_body(sf_p21_writer *file, const sf_shape *shape);
 
 #endif

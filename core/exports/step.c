@@ -75,17 +75,17 @@ static sf_status begin(sf_task *task, sf_export *export) {
     return SF_OK;
 }
 
-/* Solids and sheets belong in different kinds of representation. */
-static void add_bodies(step *self, const sf_layout *layout, const sf_part *part, bool sheets, sf_ref owner) {
+static void add_bodies(step *self, const sf_layout *layout, const sf_part *part, sf_step_kind kind, sf_ref owner) {
+    static const char *const NAMES[SF_STEP_KINDS] = {
+        [SF_STEP_SOLID] = "ADVANCED_BREP", [SF_STEP_SHEET] = "MANIFOLD_SURFACE", [SF_STEP_FACETS] = "FACETED_BREP"};
     sf_p21_writer *file = &self->file;
     for (size_t i = 0; i < part->shapes.count; i++) {
         const sf_shape *shape = &layout->shapes[part->shapes.items[i]];
-        if ((shape->type == SF_PLANE) == sheets) sf_p21_item(file, &self->items, "%r", sf_step_body(file, shape));
+        if (sf_step_kind_of(shape) == kind) sf_p21_item(file, &self->items, "%r", sf_step_body(file, shape));
     }
     file->out->failed |= self->items.failed;
     if (self->items.size == 0) return;
-    const char *kind = sheets ? "MANIFOLD_SURFACE" : "ADVANCED_BREP";
-    sf_ref bodies = sf_p21_add(file, "%s_SHAPE_REPRESENTATION('',%l,%r)", kind, &self->items, self->space);
+    sf_ref bodies = sf_p21_add(file, "%s_SHAPE_REPRESENTATION('',%l,%r)", NAMES[kind], &self->items, self->space);
     sf_p21_add(file, "SHAPE_REPRESENTATION_RELATIONSHIP('','',%r,%r)", owner, bodies);
 }
 
@@ -95,8 +95,8 @@ static sf_status add_part(sf_export *export, size_t index) {
     const sf_part *part = &export->layout.parts[index];
     sf_p21_item(file, &self->items, "%r", self->zero);
     product made = add_product(self, part->id, part->name, part->status ? part->status : "");
-    add_bodies(self, &export->layout, part, false, made.representation);
-    add_bodies(self, &export->layout, part, true, made.representation);
+    for (sf_step_kind kind = 0; kind < SF_STEP_KINDS; kind++)
+        add_bodies(self, &export->layout, part, kind, made.representation);
     sf_ref usage = sf_p21_add(file, "NEXT_ASSEMBLY_USAGE_OCCURRENCE(%t,%t,'',%r,%r,$)", part->id, part->name,
                               self->assembly.definition, made.definition);
     sf_ref placed = sf_p21_add(file, "PRODUCT_DEFINITION_SHAPE('','',%r)", usage);

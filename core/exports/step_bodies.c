@@ -209,10 +209,15 @@ static void (*const ADD_FACES[SF_SHAPE_TYPES])(body *, const sf_shape *) = {
     [SF_CONE] = add_straight, [SF_TORUS] = add_torus,       [SF_CUBOID] = add_cuboid,
 };
 
+sf_step_kind sf_step_kind_of(const sf_shape *shape) {
+    return !ADD_FACES[shape->type] ? SF_STEP_FACETS : shape->type == SF_PLANE ? SF_STEP_SHEET : SF_STEP_SOLID;
+}
+
 sf_ref sf_step_body(sf_p21_writer *file, const sf_shape *shape) {
+    if (sf_step_kind_of(shape) == SF_STEP_FACETS) return sf_step_facets(file, shape);
     body self = {.file = file};
     ADD_FACES[shape->type](&self, shape);
-    bool sheet = shape->type == SF_PLANE;
+    bool sheet = sf_step_kind_of(shape) == SF_STEP_SHEET;
     sf_ref shell = sf_p21_add(file, sheet ? "OPEN_SHELL('',%l)" : "CLOSED_SHELL('',%l)", &self.faces);
     free(self.faces.bytes);
     free(self.bounds.bytes);

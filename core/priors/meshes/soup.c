@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/sets.h"
+
 /* A key is the first and the end of an element's stretch of `faces`. */
 static void build(const sf_design *design, uint64_t key, sf_work *work, sf_body *body) {
     const sf_soup *soup = design->reader;
@@ -31,24 +33,18 @@ void sf_soup_begin_group(sf_design *design, sf_soup *soup, const char *name) {
     SF_PUSH(&design->work, &soup->groups, (sf_group){name, soup->mesh.face_count});
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t point) {
-    while (parents[point] != point) point = parents[point] = parents[parents[point]];
-    return point;
-}
-
 /* Numbers the sets of faces that share points, in the order of the file. Returns how many there are. */
 static uint32_t label_by_touch(sf_work *work, const sf_soup *soup, uint32_t *labels) {
     const sf_skin *mesh = &soup->mesh;
-    uint32_t *parents = sf_take(work, mesh->points.count, sizeof *parents);
+    int32_t *parents = sf_take(work, mesh->points.count, sizeof *parents);
     uint32_t *numbers = sf_take(work, mesh->points.count, sizeof *numbers), count = 0;
     if (!parents || !numbers) return 0;
-    for (uint32_t i = 0; i < mesh->points.count; i++) parents[i] = i, numbers[i] = SF_NONE;
+    sf_sets_reset(parents, mesh->points.count);
+    for (size_t i = 0; i < mesh->points.count; i++) numbers[i] = SF_NONE;
+    for (size_t i = 0; i < mesh->edges.count; i++)
+        sf_sets_unite(parents, mesh->edges.items[i].from, mesh->edges.items[i].to);
     for (size_t i = 0; i < mesh->edges.count; i++) {
-        uint32_t a = root_of(parents, mesh->edges.items[i].from), b = root_of(parents, mesh->edges.items[i].to);
-        parents[a > b ? a : b] = a > b ? b : a;
-    }
-    for (size_t i = 0; i < mesh->edges.count; i++) {
-        uint32_t *number = &numbers[root_of(parents, mesh->edges.items[i].from)];
+        uint32_t *number = &numbers[sf_set_root(parents, mesh->edges.items[i].from)];
         if (*number == SF_NONE) *number = count++;
         labels[mesh->edges.items[i].face] = *number;
     }

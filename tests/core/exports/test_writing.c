@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
 #include "core/base/rng.h"
-#include "core/exports/part21.h"
+#include "core/exports/step_bodies.h"
+#include "tests/support/priors.h"
 #include "tests/support/suite.h"
 
 static const char *text_of(sf_buffer *buffer) {
@@ -91,7 +92,32 @@ START_TEST(a_file_is_the_same_however_it_is_read) {
 }
 END_TEST
 
+static size_t occurrences(const char *text, const char *word) {
+    size_t count = 0;
+    while ((text = strstr(text + 1, word))) count++;
+    return count;
+}
+
+START_TEST(facets_share_their_corners_and_read_back_as_the_solid) {
+    static const sf_p21_dialect STEP = {
+        "AUTOMOTIVE_DESIGN", "", "CARTESIAN_POINT('',%v)", "DIRECTION('',%v)", "AXIS2_PLACEMENT_3D('',%r,%r,%r)", 9};
+    sf_buffer buffer = {0};
+    sf_p21_writer file = {&STEP, &buffer, 0};
+    sf_p21_begin(&file, "name", 0);
+    sf_ref solid = sf_step_facets(&file, &(sf_shape){SF_CYLINDER, "pipe", .cylinder = {{1, 2, 3}, {9, 8, 7}, 2}});
+    sf_p21_add(&file, "FACETED_BREP_SHAPE_REPRESENTATION('',(%r),$)", solid);
+    sf_p21_end(&file);
+    const char *text = text_of(&buffer);
+    size_t faces = occurrences(text, "POLY_LOOP"), corners = occurrences(text, "CARTESIAN_POINT") - faces;
+    ck_assert_uint_eq(corners, faces / 2 + 2); /* Euler's formula, for a closed surface of triangles */
+    sf_model *model = prior_of((byte_string){(void *)text, strlen(text)});
+    assert_straight(model, NULL, (sf_cone){{1, 2, 3}, {9, 8, 7}, 2, 2}, 1e-6);
+    sf_model_free(model);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, facets_share_their_corners_and_read_back_as_the_solid);
     tcase_add_test(tests, a_real_always_has_a_point_between_digits);
     tcase_add_test(tests, a_real_of_any_size_reads_back_to_fourteen_digits);
     tcase_add_test(tests, part_21_text_is_escaped_and_cut_between_characters);
