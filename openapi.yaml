@@ -650,6 +650,10 @@ components:
             - urn:scanfit:problem:too-slow # 408
             - urn:scanfit:problem:in-use # 409
             - urn:scanfit:problem:no-result # 409
+            - urn:scanfit:problem:file-not-ready # 409
+            - urn:scanfit:problem:wrong-offset # 409
+            - urn:scanfit:problem:upload-expired # 422
+            - urn:scanfit:problem:unsupported-version # 412
             - urn:scanfit:problem:too-large # 413
             - urn:scanfit:problem:unsupported-media # 415
             - urn:scanfit:problem:invalid-request # 422

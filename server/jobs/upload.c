@@ -24,7 +24,8 @@ bool upload_ingest(service *shared, const file_kind *kind, const char *owner, fi
                              .kind = kind->name,
                              .request = api_dump(json_incref(upload->request)),
                              .document = upload->reading.document,
-                             .content = upload->reading.content};
+                             .content = upload->reading.content,
+                             .points = upload->reading.points};
     if (!upload->row.request) return api_fail_memory(problem);
     blob_store *blobs = shared->storage.blobs;
     return store_succeeded(blobs->put(blobs, upload->id, upload->content), problem);
