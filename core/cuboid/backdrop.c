@@ -5,7 +5,6 @@
 
 enum {
     TESTED_POINTS = 512,
-
     SHARPENINGS = 6,
     WIDE_SHARPENINGS = 3, /* of those, with twice the reach, to catch the part that a tilted slab misses */
     DEPTH_BINS = 32,
@@ -50,7 +49,6 @@ static double rough_area(sf_sample members) {
 /* The share of a plane's points that lie past another at right angles, or just enough if it lies under a smaller one.
  */
 static double share_past(const sf_rough_planes *planes, size_t plane, size_t other) {
-    if (other == plane || !planes->distinct[plane] || !planes->distinct[other]) return 0;
     const sf_slab *witness = &planes->slab[other];
     double cosine = fabs(sf_dot(planes->slab[plane].normal, witness->normal)), above = 0, below = 0;
     if (cosine > PERPENDICULAR && cosine < PARALLEL) return 0;
@@ -107,11 +105,16 @@ static bool is_parallel_to_any(const sf_backdrop *backdrop, const sf_slab *slab)
 static sf_backdrop choose_among(const sf_rough_planes *planes, sf_sample points, bool suspect_largest) {
     sf_backdrop backdrop = {0};
     double others = (double)points.count;
+    bool distinct[SF_MOST_ROUGH_PLANES];
+    for (size_t p = 0; p < planes->count; p++) distinct[p] = sf_rough_plane_is_distinct(planes, p);
     for (size_t p = 0; p < planes->count && backdrop.count < SF_MOST_BACKDROPS; p++) {
         sf_slab slab = planes->slab[p];
-        if ((double)planes->members[p].count < LEAST_SHARE * others || is_parallel_to_any(&backdrop, &slab)) continue;
-        double past = p == 0 && suspect_largest && planes->distinct[0] ? LEAST_PAST : 0;
-        for (size_t other = 0; other < planes->count; other++) past = fmax(past, share_past(planes, p, other));
+        if (!distinct[p] || (double)planes->members[p].count < LEAST_SHARE * others ||
+            is_parallel_to_any(&backdrop, &slab))
+            continue;
+        double past = p == 0 && suspect_largest ? LEAST_PAST : 0;
+        for (size_t other = 0; other < planes->count; other++)
+            if (other != p && distinct[other]) past = fmax(past, share_past(planes, p, other));
         if (past < LEAST_PAST) continue;
         face_the_rest(&slab, points);
         double noise = sharpen(&slab, points);

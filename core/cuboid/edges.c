@@ -46,8 +46,8 @@ static void add_to_strip(const sf_mixture *box, int side, sf_vec3 point, double 
     for (int face = 0; face < SF_BOX_SIDES; face++) {
         if (face % 3 == side % 3 || !sf_box_sees(box, face)) continue;
         int along = 3 - face % 3 - side % 3;
-        double height = (face < 3 ? local[face] : -local[face - 3]) - box->size[face % 3] / 2;
-        if (fabs(height) > reach || fabs(local[along]) > box->size[along] / 2 + reach) continue;
+        if (fabs(sf_box_height(box, local, face)) > reach || fabs(local[along]) > box->size[along] / 2 + reach)
+            continue;
         rim->on_face[face]++;
         rim->sum[face] += local[along];
         rim->squares[face] += local[along] * local[along];

@@ -4,10 +4,11 @@
 
 #include "core/base/parallel.h"
 #include "core/base/simd.h"
-#include "core/cuboid/survey.h"
 
 enum { CHUNK = 8192 };
 
+/* Deviations: of the whole noise, and of its wide part where that holds more than a share of the points. */
+static const double REACH = 3.5, WIDE_REACH = 2.5, NOTABLE_WIDE_SHARE = 0.05;
 /* A length in sample space that is past any reach, yet has a finite square. */
 static const float FAR = 1e15F;
 
@@ -92,6 +93,16 @@ static sf_status label_chunk(void *context, size_t chunk, int thread) {
     return SF_OK;
 }
 
+/* How far from its face a point may lie. */
+static double reach_of(const sf_mixture *box) {
+    double wide = box->wide_share > NOTABLE_WIDE_SHARE ? WIDE_REACH * SF_BOX_WIDE * box->sigma : 0;
+    return fmax(REACH * sf_box_noise(box), wide);
+}
+
+double sf_box_slack(const sf_mixture *box, int axis) {
+    return reach_of(box) + REACH * box->blur[axis];
+}
+
 static linear linear_of(sf_vec3 direction, double offset) {
     return (linear){direction.x, direction.y, direction.z, offset};
 }
@@ -101,7 +112,7 @@ static constants constants_of(sf_sample_space space, const sf_mixture *box, cons
     constants k = {.center = {center.x, center.y, center.z},
                    .shrink = 1 / space.scale,
                    .scale = space.scale,
-                   .reach = sf_box_reach(box)};
+                   .reach = reach_of(box)};
     for (int a = 0; a < 3; a++) {
         k.axis[a] = linear_of(box->frame.axis[a], 0);
         k.half[a] = box->size[a] / 2;

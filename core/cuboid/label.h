@@ -4,6 +4,9 @@
 #include "core/cuboid/backdrop.h"
 #include "core/model/fit.h"
 
+/* How far past a face's end, along an axis, its points may lie. */
+double sf_box_slack(const sf_mixture *box, int axis);
+
 /* The seen face that each point lies on, or -1, and its distance from the box. The rest is as below. */
 void sf_box_find_faces(sf_sample points, sf_sample_space space, const sf_mixture *box, const sf_backdrop *backdrop,
                        int32_t *faces, float *distances);

@@ -97,4 +97,11 @@ static inline void sf_box_local(const sf_mixture *box, sf_vec3 point, double loc
     for (int a = 0; a < 3; a++) local[a] = sf_dot(sf_sub(point, box->center), box->frame.axis[a]);
 }
 
+/* How far a point with those coordinates lies outside a side. */
+static inline double sf_box_height(const sf_mixture *box, const double local[3], int side) {
+    static const double SIGNS[SF_BOX_SIDES] = {1,  1,  1,
+                                               -1, -1, -1}; /* sides come in no order that a branch can learn */
+    return SIGNS[side] * local[side % 3] - box->size[side % 3] / 2;
+}
+
 #endif

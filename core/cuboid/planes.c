@@ -59,29 +59,35 @@ double sf_rough_noise(sf_sample points) {
     return fmax(sf_quantile(found, probes, FLAT_SHARE), LEAST_NOISE * sf_sample_core_spread(points).deviation[2]);
 }
 
-/* Points near the plane count for it, and those just beside it against, so that a cut through a body scores nothing. */
-SF_KERNEL static float contrast(sf_sample points, const sf_slab *slab) {
-    float nx = slab->normal.x / slab->reach, ny = slab->normal.y / slab->reach, nz = slab->normal.z / slab->reach;
-    float offset = slab->offset / slab->reach, score = 0;
-#pragma omp simd reduction(+ : score)
+/* Planes on trial, each as the height over it in reaches. */
+typedef struct {
+    float x[TRIPLES], y[TRIPLES], z[TRIPLES], offset[TRIPLES];
+    float contrast[TRIPLES];
+} trials;
+
+/* Points near a plane count for it, and those just beside it against, so that a cut through a body scores nothing. */
+SF_KERNEL static void add_contrasts(sf_sample points, trials *restrict t) {
     for (size_t i = 0; i < points.count; i++) {
-        float height = points.x[i] * nx + points.y[i] * ny + points.z[i] * nz - offset, square = height * height;
-        score += sf_maxf(1 - square, 0) - 0.5F * sf_maxf(1 - square / 4, 0);
+        float x = points.x[i], y = points.y[i], z = points.z[i];
+#pragma omp simd
+        for (int k = 0; k < TRIPLES; k++) {
+            float height = x * t->x[k] + y * t->y[k] + z * t->z[k] - t->offset[k], square = height * height;
+            t->contrast[k] += sf_greater(1 - square, 0) - sf_greater(0.5F - square / 8, 0);
+        }
     }
-    return score;
 }
 
-static sf_vec3 draw_near(sf_sample points, sf_vec3 seed, int draws, sf_rng *rng) {
-    sf_vec3 nearest = {0};
-    double least = INFINITY;
-    for (int i = 0; i < draws; i++) {
-        sf_vec3 offset = sf_sub(sf_sample_point(points, sf_rng_below(rng, points.count)), seed);
-        double square = sf_dot(offset, offset);
-        if (square == 0 || square >= least) continue;
-        least = square;
-        nearest = offset;
+/* The way from the seed to the nearest of some random points that are apart from it. */
+static sf_vec3 draw_near(sf_sample points, size_t seed, int draws, sf_rng *rng) {
+    uint64_t least =
+        UINT64_MAX; /* a square's bits, less one so that 0 comes last; then the point. It needs no branch */
+    for (int k = 0; k < draws; k++) {
+        size_t i = (sf_rng_next(rng) >> 32) * points.count >> 32;
+        float x = points.x[i] - points.x[seed], y = points.y[i] - points.y[seed], z = points.z[i] - points.z[seed];
+        uint64_t key = (uint64_t)((uint32_t)(sf_float_bits){x * x + y * y + z * z}.bits - 1) << 32 | i;
+        least = key < least ? key : least;
     }
-    return nearest;
+    return sf_sub(sf_sample_point(points, (uint32_t)least), sf_sample_point(points, seed));
 }
 
 void sf_slab_refit(sf_slab *slab, sf_sample points) {
@@ -92,18 +98,21 @@ void sf_slab_refit(sf_slab *slab, sf_sample points) {
 }
 
 static sf_slab best_plane(sf_sample points, double reach, sf_rng *rng) {
-    sf_slab best = {{0, 0, 1}, 0, reach};
-    float best_score = -INFINITY;
-    for (int trial = 0; trial < TRIPLES; trial++) {
-        sf_vec3 seed = sf_sample_point(points, sf_rng_below(rng, points.count));
-        sf_vec3 first = draw_near(points, seed, 1 + trial % MOST_DRAWS, rng);
-        sf_vec3 normal = sf_normalize(sf_cross(first, draw_near(points, seed, 1 + trial % MOST_DRAWS, rng)));
-        sf_slab slab = {normal, sf_dot(normal, seed), reach};
-        float score = contrast(points, &slab);
-        if (score <= best_score) continue;
-        best_score = score;
-        best = slab;
+    sf_slab slabs[TRIPLES];
+    trials t = {0};
+    for (int k = 0; k < TRIPLES; k++) {
+        size_t seed = sf_rng_below(rng, points.count);
+        int draws = 1 + k * MOST_DRAWS / TRIPLES;
+        sf_vec3 first = draw_near(points, seed, draws, rng);
+        sf_vec3 normal = sf_normalize(sf_cross(first, draw_near(points, seed, draws, rng)));
+        slabs[k] = (sf_slab){normal, sf_dot(normal, sf_sample_point(points, seed)), reach};
+        normal = sf_scale(normal, 1 / reach);
+        t.x[k] = normal.x, t.y[k] = normal.y, t.z[k] = normal.z, t.offset[k] = slabs[k].offset / reach;
     }
+    add_contrasts(points, &t);
+    int chosen = 0;
+    for (int k = 1; k < TRIPLES; k++) chosen = t.contrast[k] > t.contrast[chosen] ? k : chosen;
+    sf_slab best = slabs[chosen];
     for (int i = 0; i < REFITS; i++) sf_slab_refit(&best, points);
     return best;
 }
@@ -112,10 +121,10 @@ static sf_slab best_plane(sf_sample points, double reach, sf_rng *rng) {
 static size_t take_members(const sf_slab *slab, sf_sample *left, sf_sample taken) {
     size_t kept = 0, count = 0;
     for (size_t i = 0; i < left->count; i++) {
-        sf_vec3 point = sf_sample_point(*left, i);
-        bool member = fabs(sf_slab_height(slab, point)) <= slab->reach;
-        sf_sample_set(taken, count, point);
-        sf_sample_set(*left, kept, point);
+        bool member = fabs(sf_slab_height(slab, sf_sample_point(*left, i))) <= slab->reach;
+        taken.x[count] = left->x[kept] = left->x[i];
+        taken.y[count] = left->y[kept] = left->y[i];
+        taken.z[count] = left->z[kept] = left->z[i];
         count += member;
         kept += !member;
     }
@@ -123,7 +132,7 @@ static size_t take_members(const sf_slab *slab, sf_sample *left, sf_sample taken
     return count;
 }
 
-static bool is_distinct(const sf_rough_planes *planes, size_t index, sf_sample left) {
+bool sf_rough_plane_is_distinct(const sf_rough_planes *planes, size_t index) {
     const sf_slab *slab = &planes->slab[index];
     sf_sample members = planes->members[index];
     sf_vec3 middle = sf_sample_spread_of(members, NULL).mean;
@@ -131,10 +140,12 @@ static bool is_distinct(const sf_rough_planes *planes, size_t index, sf_sample l
         if (fabs(sf_dot(earlier->normal, slab->normal)) > PARALLEL &&
             fabs(sf_slab_height(earlier, middle)) < TAIL_REACHES * slab->reach)
             return false;
+    sf_sample left =
+        sf_sample_slice(planes->points, (size_t)(members.x - planes->points.x) + members.count, planes->points.count);
     size_t beside[2] = {0};
     for (size_t i = 0; i < left.count; i++) {
         double height = sf_slab_height(slab, sf_sample_point(left, i));
-        beside[height > 0] += fabs(height) < 3 * slab->reach;
+        beside[height > 0] += fabs(height) < TAIL_REACHES * slab->reach;
     }
     return (double)members.count > LEAST_CONTRAST * fmin(beside[0], beside[1]) + LEAST_DISTINCT;
 }
@@ -144,6 +155,7 @@ sf_rough_planes sf_rough_planes_find(sf_sample points, double noise, sf_rng *rng
     sf_sample left = sf_sample_new(arena, points.count), room = sf_sample_new(arena, points.count);
     if (arena->failed) return planes;
     sf_sample_copy(left, points);
+    planes.points = room;
     double least_left = fmax(LEAST_MEMBERS, LEAST_LEFT * (double)points.count);
     while (planes.count < SF_MOST_ROUGH_PLANES && (double)left.count >= least_left) {
         sf_slab slab = best_plane(sf_sample_prefix(left, SCORED_POINTS), REACH * noise, rng);
@@ -151,9 +163,9 @@ sf_rough_planes sf_rough_planes_find(sf_sample points, double noise, sf_rng *rng
         if (count < LEAST_MEMBERS) break;
         planes.slab[planes.count] = slab;
         planes.members[planes.count] = sf_sample_prefix(room, count);
-        planes.distinct[planes.count] = is_distinct(&planes, planes.count, left);
         planes.count++;
         room = sf_sample_slice(room, count, room.count);
     }
+    sf_sample_copy(sf_sample_slice(planes.points, points.count - left.count, points.count), left);
     return planes;
 }

@@ -12,6 +12,7 @@ enum {
     RASTER_PAIRS = 64,
     MOST_VISITS = 1 << 21, /* bounds the time that a draw takes when the slabs hold nearly everything */
     RECENT_BITS = 10,      /* the table that catches repeats stays in the first cache */
+    BATCH = 256,           /* points that a draw fetches before it looks at any, so that their cache misses overlap */
 };
 
 /* The share of the points that a radius holds. */
@@ -35,39 +36,81 @@ void sf_sample_copy(sf_sample to, sf_sample from) {
 /* Visits each index once, in steps of the golden section, which spreads every run of visits evenly. */
 typedef struct {
     size_t at, stride, count, left;
-    uint64_t recent[1 << RECENT_BITS];
 } walk;
 
 static bool coprime(size_t a, size_t b) {
     return b == 0 ? a == 1 : coprime(b, a % b);
 }
 
-static void start_walk(walk *w, size_t count, uint64_t seed) {
-    *w = (walk){.at = sf_hash(seed) % count,
-                .stride = (size_t)(0.6180339887498949 * (double)count),
-                .count = count,
-                .left = count < MOST_VISITS ? count : MOST_VISITS};
-    while (!coprime(w->stride, count)) w->stride++;
+static walk start_walk(size_t count, uint64_t seed) {
+    walk w = {.at = sf_hash(seed) % count,
+              .stride = (size_t)(0.6180339887498949 * (double)count),
+              .count = count,
+              .left = count < MOST_VISITS ? count : MOST_VISITS};
+    while (!coprime(w.stride, count)) w.stride++;
+    return w;
 }
 
-/* The next point that the walk has not just met. False at the end. */
-static inline bool next_point(walk *w, sf_sample source, sf_vec3 *point) {
-    while (w->left > 0) {
-        w->left--;
-        w->at += w->stride;
-        w->at -= w->at >= w->count ? w->count : 0;
-        union {
-            float value[3];
-            uint32_t bits[3];
-        } p = {{source.x[w->at], source.y[w->at], source.z[w->at]}};
-        uint64_t key = sf_hash(((uint64_t)p.bits[0] << 32 | p.bits[1]) + p.bits[2] * 0x9e3779b97f4a7c15U) | 1;
-        uint64_t *slot = &w->recent[key >> (64 - RECENT_BITS)];
-        if (*slot == key) continue;
-        *slot = key;
-        *point = (sf_vec3){p.value[0], p.value[1], p.value[2]};
-        return true;
+typedef struct {
+    float x[BATCH], y[BATCH], z[BATCH];
+    uint32_t keys[BATCH]; /* odd, and the same for equal points */
+    uint32_t wanted[BATCH];
+    size_t count;
+} batch;
+
+static void fetch(walk *w, sf_sample source, batch *b) {
+    size_t at = w->at, count = w->left < BATCH ? w->left : BATCH;
+    for (size_t i = 0; i < count; i++) {
+        at += w->stride;
+        at -= at >= w->count ? w->count : 0;
+        b->x[i] = source.x[at], b->y[i] = source.y[at], b->z[i] = source.z[at];
     }
-    return false;
+    w->at = at;
+    w->left -= count;
+    b->count = count;
+}
+
+SF_INLINE uint32_t mixed(uint32_t key, float coordinate) {
+    key = (key ^ (uint32_t)(sf_float_bits){coordinate}.bits) * 0x9e3779b1U;
+    return key ^ key >> 15;
+}
+
+/* Brings a batch into the space, and says which of its points are within `most` of the origin and off the slabs. */
+SF_KERNEL static void sift(batch *b, sf_sample_space space, double most, const sf_slab *slabs, size_t slab_count) {
+    const double shrink = 1 / space.scale;
+    const sf_vec3 center = space.center;
+#pragma omp simd
+    for (size_t i = 0; i < BATCH; i++) {
+        b->keys[i] = mixed(mixed(mixed(0, b->x[i]), b->y[i]), b->z[i]) | 1;
+        double x = (b->x[i] - center.x) * shrink, y = (b->y[i] - center.y) * shrink, z = (b->z[i] - center.z) * shrink;
+        b->x[i] = (float)x, b->y[i] = (float)y, b->z[i] = (float)z;
+        b->wanted[i] = (float)(x * x + y * y + z * z) <= (float)(most * most);
+    }
+    for (size_t s = 0; s < slab_count; s++) {
+        const sf_slab *slab = &slabs[s];
+        float x = slab->normal.x, y = slab->normal.y, z = slab->normal.z, offset = slab->offset, reach = slab->reach;
+#pragma omp simd
+        for (size_t i = 0; i < BATCH; i++)
+            b->wanted[i] &= fabsf(b->x[i] * x + b->y[i] * y + b->z[i] * z - offset) > reach;
+    }
+}
+
+static sf_sample draw(sf_sample source, sf_sample_space space, double most, const sf_slab *slabs, size_t slab_count,
+                      uint64_t seed, sf_sample room) {
+    uint32_t recent[1 << RECENT_BITS] = {0};
+    batch b = {0};
+    size_t count = 0;
+    for (walk w = start_walk(source.count, seed); w.left > 0 && count < room.count;) {
+        fetch(&w, source, &b);
+        sift(&b, space, most, slabs, slab_count);
+        for (size_t i = 0; i < b.count && count < room.count; i++) {
+            uint32_t *slot = &recent[b.keys[i] >> (32 - RECENT_BITS)];
+            room.x[count] = b.x[i], room.y[count] = b.y[i], room.z[count] = b.z[i];
+            count += b.wanted[i] & (*slot != b.keys[i]);
+            *slot = b.keys[i];
+        }
+    }
+    return sf_sample_prefix(room, count);
 }
 
 static float median(const float *values, size_t count) {
@@ -85,12 +128,7 @@ static sf_sample_space median_and_radius(sf_sample points) {
 
 sf_sample_space sf_sample_space_of(sf_sample source) {
     float x[SPACE_POINTS], y[SPACE_POINTS], z[SPACE_POINTS];
-    sf_sample drawn = {x, y, z, 0};
-    walk w;
-    start_walk(&w, source.count, 0);
-    for (sf_vec3 point; drawn.count < SPACE_POINTS && next_point(&w, source, &point);)
-        sf_sample_set(drawn, drawn.count++, point);
-    return median_and_radius(drawn);
+    return median_and_radius(draw(source, SF_CLOUD_SPACE, INFINITY, NULL, 0, 0, (sf_sample){x, y, z, SPACE_POINTS}));
 }
 
 bool sf_sample_is_raster(sf_sample source) {
@@ -105,19 +143,7 @@ bool sf_sample_is_raster(sf_sample source) {
 
 sf_sample sf_sample_draw(sf_sample source, sf_sample_space space, const sf_slab *slabs, size_t slab_count,
                          uint64_t seed, sf_sample room) {
-    size_t count = 0;
-    double shrink = 1 / space.scale;
-    walk w;
-    start_walk(&w, source.count, seed);
-    for (sf_vec3 point; count < room.count && next_point(&w, source, &point);) {
-        point = sf_scale(sf_sub(point, space.center), shrink);
-        if (!(sf_dot(point, point) < FAR_RADII * FAR_RADII)) continue;
-        bool kept = true;
-        for (size_t s = 0; s < slab_count; s++) kept &= fabs(sf_slab_height(&slabs[s], point)) > slabs[s].reach;
-        sf_sample_set(room, count, point);
-        count += kept;
-    }
-    return sf_sample_prefix(room, count);
+    return draw(source, space, FAR_RADII, slabs, slab_count, seed, room);
 }
 
 /* Sums of 1, each coordinate and each product of two. The weights are Tukey's, on the height along the third axis. */

@@ -23,6 +23,9 @@ typedef struct {
     double scale;
 } sf_sample_space;
 
+/* The space that changes nothing. */
+#define SF_CLOUD_SPACE ((sf_sample_space){.scale = 1})
+
 typedef struct {
     sf_vec3 mean;
     sf_frame axes;       /* principal, the thinnest first */

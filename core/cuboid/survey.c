@@ -3,14 +3,14 @@
 #include <float.h>
 
 #include "core/base/task.h"
+#include "core/cuboid/label.h"
 
 enum {
     CELLS = 6,   /* along each side of a face */
     SLICES = 16, /* along each axis */
+    BATCH = 512, /* points */
 };
 
-/* Deviations: of the whole noise, and of its wide part where that holds more than a share of the points. */
-static const double REACH = 3.5, WIDE_REACH = 2.5, NOTABLE_WIDE_SHARE = 0.05;
 /* Deviations, plus a share of its edge, from a face's rim within which its neighbours' points would pass for a bend. */
 static const double RIM = 2.5, RIM_SHARE = 0.01;
 /* A real face has this share of the points expected away from its rim, where there should be at least so many. */
@@ -37,18 +37,9 @@ typedef struct {
     double count, sum, squares;
 } tally;
 
-double sf_box_reach(const sf_mixture *box) {
-    double wide = box->wide_share > NOTABLE_WIDE_SHARE ? WIDE_REACH * SF_BOX_WIDE * box->sigma : 0;
-    return fmax(REACH * sf_box_noise(box), wide);
-}
-
 /* Half the width of the part of a face that is clear of its rims. */
 static double half_interior(const sf_mixture *box, int axis) {
     return fmax((0.5 - RIM_SHARE) * box->size[axis] - RIM * sf_box_noise(box), 0);
-}
-
-double sf_box_slack(const sf_mixture *box, int axis) {
-    return sf_box_reach(box) + REACH * box->blur[axis];
 }
 
 /* An analysis of variance of the distances from each face, between the cells of a grid and within them. */
@@ -85,19 +76,6 @@ static bool is_only_rim(const sf_mixture *box, int side, const tally *cells, siz
     return box->weight[side] < MOST_LINE && expected > LEAST_EXPECTED && found < LEAST_INTERIOR * expected;
 }
 
-/* The seen face whose plane is nearest, or -1. */
-static int nearest_face(const sf_mixture *box, const double local[3], double *height) {
-    int nearest = -1;
-    *height = INFINITY;
-    for (int side = 0; side < SF_BOX_SIDES; side++) {
-        double above = (side < 3 ? local[side] : -local[side - 3]) - box->size[side % 3] / 2;
-        bool nearer = sf_box_sees(box, side) & (fabs(above) < fabs(*height));
-        nearest = nearer ? side : nearest;
-        *height = nearer ? above : *height;
-    }
-    return nearest;
-}
-
 /* The longest run of empty slices between two that are not, as a share of them all. */
 static double longest_break(const int slices[SLICES]) {
     double mean = 0;
@@ -113,27 +91,25 @@ static double longest_break(const int slices[SLICES]) {
 
 /* Where points lie on the faces, away from the rims. */
 typedef struct {
-    double outer[3], per_interior[3], reach;
+    double outer[3], per_interior[3];
     size_t on_faces, inside;
     tally cells[SF_BOX_SIDES][CELLS * CELLS];
     int slices[3][SLICES];
 } census;
 
-static void count_point(const sf_mixture *box, sf_vec3 point, census *c) {
-    double local[3], height = 0;
+/* `side` is the face that the point lies on, or -1. */
+static void count_point(const sf_mixture *box, sf_vec3 point, int side, census *c) {
+    double local[3];
     sf_box_local(box, point, local);
-    bool near = true;
-    for (int a = 0; a < 3; a++) near &= fabs(local[a]) <= c->outer[a];
-    int side = nearest_face(box, local, &height);
-    if (!near || side < 0) return;
-    if (fabs(height) > c->reach) {
-        c->inside++;
+    if (side < 0) {
+        c->inside += fabs(local[0]) <= c->outer[0] && fabs(local[1]) <= c->outer[1] && fabs(local[2]) <= c->outer[2];
         return;
     }
+    double height = sf_box_height(box, local, side);
     c->on_faces++;
     int a = (side + 1) % 3, b = (side + 2) % 3;
     double u = local[a] * c->per_interior[a] + 0.5, v = local[b] * c->per_interior[b] + 0.5;
-    bool clear_u = u > 0 && u<1, clear_v = v> 0 && v < 1;
+    bool clear_u = fabs(u - 0.5) < 0.5, clear_v = fabs(v - 0.5) < 0.5;
     if (clear_u) c->slices[a][(int)(u * SLICES)]++;
     if (clear_v) c->slices[b][(int)(v * SLICES)]++;
     if (!clear_u || !clear_v) return;
@@ -142,12 +118,18 @@ static void count_point(const sf_mixture *box, sf_vec3 point, census *c) {
 }
 
 sf_box_survey sf_box_survey_of(const sf_mixture *box, sf_sample points) {
-    census c = {.reach = sf_box_reach(box)};
+    census c = {0};
     for (int a = 0; a < 3; a++) {
         c.outer[a] = box->size[a] / 2 + sf_box_slack(box, a);
         c.per_interior[a] = 0.5 / fmax(half_interior(box, a), DBL_MIN);
     }
-    for (size_t i = 0; i < points.count; i++) count_point(box, sf_sample_point(points, i), &c);
+    for (size_t first = 0; first < points.count; first += BATCH) {
+        sf_sample batch = sf_sample_prefix(sf_sample_slice(points, first, points.count), BATCH);
+        int32_t faces[BATCH];
+        float distances[BATCH];
+        sf_box_find_faces(batch, SF_CLOUD_SPACE, box, &(sf_backdrop){0}, faces, distances);
+        for (size_t i = 0; i < batch.count; i++) count_point(box, sf_sample_point(batch, i), faces[i], &c);
+    }
 
     sf_box_survey survey = {.on_faces = (double)c.on_faces / (double)points.count,
                             .inside = (double)c.inside / (double)points.count};

@@ -15,11 +15,6 @@ typedef struct {
     bool only_rim[SF_BOX_SIDES]; /* the face is no more than the last scan line of a neighbour */
 } sf_box_survey;
 
-/* How far from its face a point may lie. */
-double sf_box_reach(const sf_mixture *box);
-/* How far past a face's end, along an axis, its points may lie. */
-double sf_box_slack(const sf_mixture *box, int axis);
-
 sf_box_survey sf_box_survey_of(const sf_mixture *box, sf_sample points);
 
 /* False for a drum, a ball or a blob. */

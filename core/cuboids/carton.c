@@ -28,8 +28,6 @@ static const double SENSOR_WARP = 0.7, WIDE_ENOUGH = 10;
  * show its warp. */
 static const double LUMPY_NOISE = 1.6, LUMPY_SHARE = 0.06;
 
-static const sf_sample_space CLOUD_SPACE = {.scale = 1};
-
 typedef struct {
     sf_task *task;
     const sf_stage *stage;
@@ -86,7 +84,7 @@ static sf_status draw_points(void *context, size_t index, int thread) {
     bool failed = scratch.failed || carton->memory.failed;
     carton->space = (sf_sample_space){block->center, sf_region_diagonal(block) / 2};
     carton->population = (double)near.count;
-    carton->fit.box = converted(first_mixture(carton), CLOUD_SPACE, carton->space);
+    carton->fit.box = converted(first_mixture(carton), SF_CLOUD_SPACE, carton->space);
     if (!failed && near.count > 0) carton->points = sf_sample_draw(near, carton->space, NULL, 0, 0, room);
     carton->dropped |= carton->points.count < SF_BOX_LEAST_POINTS;
     sf_arena_release(&scratch);
@@ -103,7 +101,7 @@ static void face_neighbours(const fitting *work, sf_carton *carton, sf_sample po
         if (other == carton || other->population == 0 ||
             !sf_blocks_are_near(&carton->guess.block, &other->guess.block, margin + other->guess.tolerance))
             continue;
-        sf_mixture rival = converted(other->shown, CLOUD_SPACE, carton->space);
+        sf_mixture rival = converted(other->shown, SF_CLOUD_SPACE, carton->space);
         sf_box_add_density(&rival, points, (float)(other->population / carton->population), carton->crowding);
     }
     float total[CHOOSING_POINTS];
@@ -162,7 +160,7 @@ static sf_status fit_carton(void *context, size_t index, int thread) {
 
 void sf_cartons_show(sf_cartons cartons) {
     for (sf_carton *carton = cartons.items; carton < cartons.items + cartons.count; carton++) {
-        carton->shown = converted(carton->fit.box, carton->space, CLOUD_SPACE);
+        carton->shown = converted(carton->fit.box, carton->space, SF_CLOUD_SPACE);
         if (carton->dropped) carton->population = 0;
     }
 }

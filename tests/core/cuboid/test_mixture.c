@@ -67,6 +67,15 @@ START_TEST(the_kernel_computes_the_stated_likelihood) {
 }
 END_TEST
 
+START_TEST(it_does_so_with_unseen_faces_and_with_sharp_or_merging_sides) {
+    sf_mixture box = nearly_right_box();
+    sf_box_hide(&box, _i);
+    box.blur[_i % 3] = 1e-4;
+    box.blur[(_i + 1) % 3] = 0.5;
+    ck_assert_double_eq_tol(weigh(&box).log_likelihood, plain_log_likelihood(&box), 0.02);
+}
+END_TEST
+
 START_TEST(neighbours_crowd_the_strays_by_their_own_density) {
     static float crowding[POINTS];
     sf_mixture box = nearly_right_box();
@@ -123,6 +132,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_kernel_computes_the_stated_likelihood);
+    tcase_add_loop_test(tests, it_does_so_with_unseen_faces_and_with_sharp_or_merging_sides, 0, SF_BOX_SIDES);
     tcase_add_test(tests, neighbours_crowd_the_strays_by_their_own_density);
     tcase_add_loop_test(tests, gradient_matches_central_differences, 0, SF_BOX_DOF);
     tcase_add_loop_test(tests, curvature_is_near_the_change_of_the_gradient_at_the_optimum, 0, SF_BOX_DOF);
