@@ -37,7 +37,7 @@ static sf_status find_cuboids(sf_task *task, const sf_cloud *cloud, const void *
     job j = {.task = task};
     sf_status status = sf_scene_prepare(task, cloud, options->fit.noise, 0.35, &j.scene);
     fit->noise = j.scene.scales.noise;
-    if (status == SF_OK) status = sf_scene_partition_once(&j.scene, options->fit.seed, 0.6);
+    if (status == SF_OK) status = sf_scene_partition(&j.scene, SF_QUICK, options->fit.seed, 0.6);
 
     if (status == SF_OK) status = sf_task_stage(task, "searching", 0.75);
     if (status == SF_OK) status = guess_boxes(&j, fit->labels);

@@ -2,13 +2,16 @@
 
 #include "core/base/parallel.h"
 #include "core/base/quantile.h"
+#include "core/index/members.h"
 #include "core/reconstruct/split.h"
+#include "core/segment/evidence.h"
 
 enum {
     FIT_BLOCKS = 4,     /* more points would hardly move the surface */
     FEWEST_FITTED = 12, /* points; fewer can be met by any surface */
     FEWEST_KEPT = 3,
     FIT_STEPS = 8,
+    CHUNK_SIZE = 1 << 14, /* points for each parallel item */
 };
 
 /* Of a point's reach. The sketch thins planes unevenly, so their points reach further, within the plane's bounds. */
@@ -97,12 +100,8 @@ bool sf_faces_like(const sf_assembly *assembly, const sf_part *part, uint32_t po
 double sf_assembly_fit(const sf_assembly *assembly, sf_part *part, const uint32_t *points, size_t count,
                        double *radius_sigma) {
     sf_block blocks[FIT_BLOCKS];
-    size_t taken = count < FIT_BLOCKS * SF_BLOCK ? count : FIT_BLOCKS * SF_BLOCK,
-           block_count = sf_chunk_count(taken, SF_BLOCK);
-    if (count < FEWEST_FITTED || block_count == 0) return assembly->noise;
-    for (size_t b = 0; b < block_count; b++) blocks[b].count = 0;
-    for (size_t k = 0; k < taken; k++)
-        sf_block_add(&blocks[k % block_count], sf_graph_point(assembly->graph, points[k * count / taken]));
+    if (count < FEWEST_FITTED) return assembly->noise;
+    size_t block_count = sf_graph_sample(assembly->graph, points, count, FIT_BLOCKS, blocks);
     sf_surface surface = part->surface;
     double least = sf_least_sigma(assembly->noise),
            sigma = sf_surface_refine(&surface, blocks, block_count, least, FIT_STEPS).sigma;
@@ -137,25 +136,46 @@ static int32_t heir_of(const sf_assembly *assembly, uint32_t point) {
     return is_near ? owner : SF_CLUTTER;
 }
 
+static sf_status bequeath_chunk(void *context, size_t chunk, int thread) {
+    (void)thread;
+    const sf_assembly *assembly = context;
+    for (size_t i = chunk * CHUNK_SIZE, end = sf_chunk_end(chunk, assembly->graph->count, CHUNK_SIZE); i < end; i++)
+        assembly->owners[i] = heir_of(assembly, (uint32_t)i);
+    return SF_OK;
+}
+
+typedef struct {
+    const sf_assembly *assembly;
+    uint32_t *starts; /* of each piece's members */
+} census;
+
+static sf_status count_piece(void *context, size_t index, int thread) {
+    (void)thread;
+    const census *work = context;
+    const sf_assembly *assembly = work->assembly;
+    sf_piece *piece = &assembly->pieces.items[index];
+    uint32_t first = work->starts[index], end = work->starts[index + 1];
+    double energy = 0;
+    for (uint32_t m = first; m < end; m++) energy += assembly->energies[assembly->members[m]];
+    piece->energy.data = energy;
+    piece->dead |= end - first < FEWEST_KEPT;
+    piece->first = first;
+    piece->count = piece->dead ? 0 : end - first;
+    return SF_OK;
+}
+
 /* Passes the points of the dead on to their heirs, lists each piece's points and sums their energies. */
-static void regroup(sf_assembly *assembly) {
-    sf_piece *pieces = assembly->pieces.items;
-    for (size_t p = 0; p < assembly->pieces.count; p++) pieces[p].count = 0, pieces[p].energy.data = 0;
-    for (uint32_t i = 0; i < assembly->graph->count; i++) {
-        int32_t owner = assembly->owners[i] = heir_of(assembly, i);
-        if (owner >= 0) pieces[owner].count++, pieces[owner].energy.data += assembly->energies[i];
-    }
-    uint32_t first = 0;
-    for (size_t p = 0; p < assembly->pieces.count; p++) {
-        pieces[p].dead |= pieces[p].count < FEWEST_KEPT;
-        pieces[p].first = first;
-        first += pieces[p].count;
-        pieces[p].count = 0;
-    }
-    for (uint32_t i = 0; i < assembly->graph->count; i++) {
-        sf_piece *piece = sf_owner(assembly, i);
-        if (piece) assembly->members[piece->first + piece->count++] = i;
-    }
+static sf_status regroup(sf_assembly *assembly) {
+    sf_task *task = assembly->task;
+    size_t points = assembly->graph->count, count = assembly->pieces.count;
+    census work = {assembly, malloc((count + 1) * sizeof(uint32_t))};
+    sf_status status = work.starts ? sf_parallel_for(task, sf_chunk_count(points, CHUNK_SIZE), bequeath_chunk, assembly)
+                                   : SF_NO_MEMORY;
+    if (status == SF_OK)
+        status = sf_list_members(task, assembly->owners, points, count, work.starts, assembly->members);
+    if (status == SF_OK) status = sf_parallel_for(task, count, count_piece, &work);
+    free(work.starts);
+    return status;
 }
 
 /* The data win: a held surface is let go where a free one fits better by more than chance and a rounding of form. A
@@ -251,56 +271,85 @@ static sf_status measure_piece(void *context, size_t index, int thread) {
     return SF_OK;
 }
 
-/* Gives a piece the points that it explains better than their owners do, and leaves it stale if they are many. */
-static sf_status attract(sf_assembly *assembly, int32_t index, sf_indices *near) {
-    enum { STALE_SHARE = 32 };
-    static const double CLEARLY_BETTER = 0.3; /* or two fits of one surface would each get half of its points */
+typedef struct {
+    const sf_assembly *assembly;
+    sf_ranking *bids; /* for each piece: points, each with its energy there */
+} auction;
+
+/* What a bid for a point must beat. It only falls as bids are granted. */
+static double energy_of(const sf_assembly *assembly, uint32_t point) {
+    return sf_owner(assembly, point) ? assembly->energies[point] : 0;
+}
+
+/* Lists the points that a stale piece explains better than their owners do. */
+static sf_status list_bids(void *context, size_t index, int thread) {
+    (void)thread;
+    const auction *sale = context;
+    const sf_assembly *assembly = sale->assembly;
     sf_piece *piece = &assembly->pieces.items[index];
+    /* A free plane's rectangle, or a whole sphere, may hold much that is not its own. */
+    piece->stale &= sf_is_pipework(piece) || (!piece->dead && piece->held);
+    if (!piece->stale) return SF_OK;
     double roughness = sf_roughness(piece->sigma, assembly->noise);
-    size_t gained = 0;
-    near->count = 0;
-    sf_status status = sf_balls_on_part(&assembly->points, &piece->part, SF_BAND * piece->sigma, near);
-    for (size_t i = 0; i < near->count; i++) {
-        uint32_t point = near->items[i];
-        if (assembly->owners[point] == index) continue;
+    sf_indices near = {0};
+    sf_status status = sf_balls_on_part(&assembly->points, &piece->part, SF_BAND * piece->sigma, &near);
+    for (size_t i = 0; i < near.count && status == SF_OK; i++) {
+        uint32_t point = near.items[i];
+        if (assembly->owners[point] == (int32_t)index) continue;
         float energy = sf_point_energy(sf_part_distance(&piece->part, sf_graph_point(assembly->graph, point)),
                                        piece->sigma, roughness);
-        const sf_piece *owner = sf_owner(assembly, point);
-        double bid = energy + (owner && owner->part.surface.type == piece->part.surface.type ? CLEARLY_BETTER : 0);
-        if (bid >= (owner ? assembly->energies[point] : 0) || !sf_faces_like(assembly, &piece->part, point)) continue;
-        assembly->owners[point] = index;
-        assembly->energies[point] = energy;
+        if (energy < energy_of(assembly, point) && sf_faces_like(assembly, &piece->part, point))
+            status = SF_PUSH(&sale->bids[index], (sf_ranked){energy, point});
+    }
+    free(near.items);
+    return status;
+}
+
+/* The piece stays stale if it gains many points. */
+static void grant_bids(sf_assembly *assembly, size_t index, const sf_ranking *bids) {
+    enum { STALE_SHARE = 32 };                /* one point in this many */
+    static const double CLEARLY_BETTER = 0.3; /* or two fits of one surface would each get half of its points */
+    sf_piece *piece = &assembly->pieces.items[index];
+    size_t gained = 0;
+    for (size_t i = 0; i < bids->count; i++) {
+        sf_ranked bid = bids->items[i];
+        const sf_piece *owner = sf_owner(assembly, bid.index);
+        double handicap = owner && owner->part.surface.type == piece->part.surface.type ? CLEARLY_BETTER : 0;
+        if (bid.key + handicap >= energy_of(assembly, bid.index)) continue;
+        assembly->owners[bid.index] = (int32_t)index;
+        assembly->energies[bid.index] = (float)bid.key;
         gained++;
     }
     piece->stale = gained * STALE_SHARE > piece->count;
+}
+
+static sf_status attract_points(sf_assembly *assembly) {
+    size_t count = assembly->pieces.count;
+    auction sale = {assembly, calloc(count + 1, sizeof(sf_ranking))};
+    if (!sale.bids) return SF_NO_MEMORY;
+    sf_status status = sf_parallel_for(assembly->task, count, list_bids, &sale);
+    for (size_t p = 0; p < count; free(sale.bids[p++].items)) grant_bids(assembly, p, &sale.bids[p]);
+    free(sale.bids);
     return status;
 }
 
 sf_status sf_assembly_settle(sf_assembly *assembly) {
-    sf_indices near = {0};
     bool split = false;
-    regroup(assembly);
-    sf_status status = sf_split_remainders(assembly, &split);
-    if (split) regroup(assembly);
-    size_t count = assembly->pieces.count;
-    if (status == SF_OK) status = sf_parallel_for(assembly->task, count, refit_piece, assembly);
+    sf_status status = regroup(assembly);
+    if (status == SF_OK) status = sf_split_remainders(assembly, &split);
+    if (status == SF_OK && split) status = regroup(assembly);
+    if (status == SF_OK) status = sf_parallel_for(assembly->task, assembly->pieces.count, refit_piece, assembly);
     if (status == SF_OK) status = sf_assembly_join(assembly);
-    if (status == SF_OK) status = sf_parallel_for(assembly->task, count, measure_piece, assembly);
-    for (size_t p = 0; p < count && status == SF_OK; p++) {
-        sf_piece *piece = &assembly->pieces.items[p];
-        /* A free plane's rectangle, or a whole sphere, may hold much that is not its own. */
-        piece->stale &= sf_is_pipework(piece) || (!piece->dead && piece->held);
-        if (piece->stale) status = attract(assembly, (int32_t)p, &near);
-    }
-    free(near.items);
-    regroup(assembly);
-    return status;
+    if (status == SF_OK) status = sf_parallel_for(assembly->task, assembly->pieces.count, measure_piece, assembly);
+    if (status == SF_OK) status = attract_points(assembly);
+    return status == SF_OK ? regroup(assembly) : status;
 }
 
 sf_status sf_assembly_compact(sf_assembly *assembly) {
+    sf_status status = regroup(assembly);
+    if (status != SF_OK) return status;
     int32_t *places = malloc((assembly->pieces.count + 1) * sizeof *places), kept = 0;
     if (!places) return SF_NO_MEMORY;
-    regroup(assembly);
     for (size_t p = 0; p < assembly->pieces.count; p++) {
         sf_piece piece = assembly->pieces.items[p];
         places[p] = piece.dead ? SF_CLUTTER : kept;

@@ -169,20 +169,22 @@ static bool could_take_fitting(const sf_part *a, const sf_part *b, double slack,
     sf_section first = sf_part_end(a, joint->end[0]), second = sf_part_end(b, joint->end[1]);
     sf_vec3 between = sf_sub(second.center, first.center);
     double widest = fmax(first.radius, second.radius), step = fabs(first.radius - second.radius), ahead[2];
-    double angle = acos(fmin(-sf_dot(first.direction, second.direction), 1));
+    double cosine = fmin(-sf_dot(first.direction, second.direction), 1);
     joint->travel = sf_norm(between) / widest;
-    if (angle < MOST_KINK) {
+    if (cosine > cos(MOST_KINK)) {
         double miss = sf_norm(sf_reject(between, first.direction));
-        joint->energy = 2 * sf_joint_energy(fmax(miss - step, 0), angle, widest, widest);
-        return step > LEAST_REDUCTION * widest && step < MOST_REDUCTION * widest && miss < step + slack &&
-               sf_dot(between, first.direction) > -2 * widest;
+        bool reduces = step > LEAST_REDUCTION * widest && step < MOST_REDUCTION * widest && miss < step + slack &&
+                       sf_dot(between, first.direction) > -2 * widest;
+        if (reduces) joint->energy = 2 * sf_joint_energy(fmax(miss - step, 0), acos(cosine), widest, widest);
+        return reduces;
     }
-    if (!sf_closest_approach(&first, &second, ahead)) return false;
+    if (step >= ELBOW_STEP * widest || !sf_closest_approach(&first, &second, ahead)) return false;
     double miss = sf_distance(sf_add_scaled(first.center, first.direction, ahead[0]),
                               sf_add_scaled(second.center, second.direction, ahead[1]));
-    joint->energy = 2 * sf_joint_energy(miss / 2, angle, first.radius, second.radius);
-    return step < ELBOW_STEP * widest && miss < WIDEST_MISS * widest + slack && fmin(ahead[0], ahead[1]) > -widest &&
-           ahead[0] < sf_longest_shadow(a) && ahead[1] < sf_longest_shadow(b);
+    bool turns = miss < WIDEST_MISS * widest + slack && fmin(ahead[0], ahead[1]) > -widest &&
+                 ahead[0] < sf_longest_shadow(a) && ahead[1] < sf_longest_shadow(b);
+    if (turns) joint->energy = 2 * sf_joint_energy(miss / 2, acos(cosine), first.radius, second.radius);
+    return turns;
 }
 
 /* Fills the sockets. False if an end is taken by something that a new fitting may not displace. */

@@ -70,7 +70,20 @@ static double travel_of(const sf_part *part, int end, double at) {
     return span + gained > LEAST_KEPT * span && length <= sf_longest_shadow(part) ? length : INFINITY;
 }
 
+/* A quick look, as most pairs are far from meeting. Moving a straight tube's end does not turn it. */
+static bool could_meet(const sf_part *a, const sf_part *b, double slack, const sf_joint *joint) {
+    if (!sf_is_straight(a) || !sf_is_straight(b)) return true;
+    double cosine = -sf_dot(a->surface.axis, b->surface.axis) * outward(joint->end[0]) * outward(joint->end[1]);
+    if (cosine < cos(2 * SHARPEST_KINK)) return false;
+    if (a->surface.type != SF_CYLINDER || b->surface.type != SF_CYLINDER) return true;
+    /* The miss changes no faster than this sine as the second end moves along its own axis. */
+    sf_vec3 between = sf_sub(sf_part_end(b, joint->end[1]).center, sf_part_end(a, joint->end[0]).center);
+    double drift = sqrt(fabs(1 - cosine * cosine)) * sf_norm(between);
+    return sf_norm(sf_reject(between, a->surface.axis)) <= WIDEST_MISS * a->surface.size[0] + slack + drift;
+}
+
 static bool ends_meet(const sf_part *a, const sf_part *b, double slack, sf_joint *joint) {
+    if (!could_meet(a, b, slack, joint)) return false;
     place_ends((const sf_part *[]){a, b}, joint);
     sf_section first = sf_part_section(a, joint->at[0]), second = sf_part_section(b, joint->at[1]);
     sf_vec3 heading = sf_scale(first.direction, outward(joint->end[0])), between = sf_sub(second.center, first.center);
@@ -87,30 +100,32 @@ static bool ends_meet(const sf_part *a, const sf_part *b, double slack, sf_joint
     bool abuts = joint->travel <= widest + slack;
     joint->travel += STEP_TRAVEL * (widest - narrowest);
     joint->kind = alike ? SF_TANGENT : SF_CONTACT;
-    joint->energy = sf_joint_energy(miss, kink, first.radius, second.radius);
-    return kink <= SHARPEST_KINK + fmin(lean, SHARPEST_KINK) && miss <= WIDEST_MISS * narrowest + slack &&
-           narrowest > 0 && (alike ? isfinite(joint->travel) : abuts) &&
-           fabs(gap) <= (pipes ? LONGEST_VALVE : LONGEST_WELD) * widest + slack;
+    bool meet = kink <= SHARPEST_KINK + fmin(lean, SHARPEST_KINK) && miss <= WIDEST_MISS * narrowest + slack &&
+                narrowest > 0 && (alike ? isfinite(joint->travel) : abuts) &&
+                fabs(gap) <= (pipes ? LONGEST_VALVE : LONGEST_WELD) * widest + slack;
+    if (meet) joint->energy = sf_joint_energy(miss, kink, first.radius, second.radius);
+    return meet;
 }
 
 /* The branch runs on to the main's centre line, as piping drawings have it. */
 static bool forms_tee(const sf_part *branch, const sf_part *main, double slack, sf_joint *joint) {
+    if (branch->surface.type != SF_CYLINDER || main->surface.type != SF_CYLINDER) return false;
     sf_section end = sf_part_end(branch, joint->end[0]), line = sf_part_section(main, 0);
-    double ahead[2], angle = sf_parts_angle(branch, main);
-    if (branch->surface.type != SF_CYLINDER || main->surface.type != SF_CYLINDER || angle < FLATTEST_TEE ||
-        end.radius > (1 + WIDEST_RADIUS_STEP) * line.radius || end.radius < THINNEST_BRANCH * line.radius ||
-        !sf_closest_approach(&end, &line, ahead))
+    double ahead[2];
+    if (end.radius > (1 + WIDEST_RADIUS_STEP) * line.radius || end.radius < THINNEST_BRANCH * line.radius ||
+        !sf_closest_approach(&end, &line, ahead) || ahead[1] - end.radius <= main->span[0] ||
+        ahead[1] + end.radius >= main->span[1] || ahead[0] < -line.radius)
         return false;
+    double angle = sf_parts_angle(branch, main);
     double miss =
         sf_distance(sf_add_scaled(end.center, end.direction, ahead[0]), sf_part_section(main, ahead[1]).center);
     joint->at[0] = branch->span[joint->end[0]] + ahead[0] * outward(joint->end[0]);
     joint->kind = SF_TEE;
     joint->travel = fabs(ahead[0]) + miss;
     joint->energy = sf_joint_energy(miss, angle, end.radius, line.radius);
-    return miss <= WIDEST_MISS * sqrt(line.radius * end.radius) + slack && ahead[0] >= -line.radius &&
+    return angle >= FLATTEST_TEE && miss <= WIDEST_MISS * sqrt(line.radius * end.radius) + slack &&
            ahead[0] + sf_part_length(branch) > line.radius + end.radius &&
-           ahead[0] <= line.radius / sin(angle) + LONGEST_TEE_GAP * end.radius + slack &&
-           ahead[1] - end.radius > main->span[0] && ahead[1] + end.radius < main->span[1];
+           ahead[0] <= line.radius / sin(angle) + LONGEST_TEE_GAP * end.radius + slack;
 }
 
 typedef struct {
@@ -118,16 +133,23 @@ typedef struct {
     double slack;
     sf_joint_test test, side_test; /* for two ends, and for an end and a side */
     sf_atlas atlas;
+    double *shadows;  /* each part's longest */
     sf_joints *found; /* for each part */
 } pairing;
 
-static sf_status try_pair(const pairing *pair, sf_joint joint) {
-    const sf_part *a = pair->parts[joint.part[0]], *b = pair->parts[joint.part[1]];
+/* Tries one end of a part against the side and the ends of another. */
+static sf_status try_pair(const pairing *pair, uint32_t own, int end, uint32_t other) {
     /* Of two ends, the one that sees further lists the pair. */
-    double reach = sf_longest_shadow(a), other_reach = sf_longest_shadow(b);
-    bool listed_here = reach != other_reach ? reach > other_reach : joint.part[0] < joint.part[1];
-    sf_joint_test test = joint.end[1] == SF_NONE ? pair->side_test : listed_here ? pair->test : NULL;
-    return test && test(a, b, pair->slack, &joint) ? SF_PUSH(&pair->found[joint.part[0]], joint) : SF_OK;
+    bool listed_here =
+        pair->shadows[own] != pair->shadows[other] ? pair->shadows[own] > pair->shadows[other] : own < other;
+    sf_status status = SF_OK;
+    for (int other_end = SF_NONE; other_end < (listed_here ? 2 : 0) && status == SF_OK; other_end++) {
+        sf_joint joint = {.part = {own, other}, .end = {end, other_end}};
+        sf_joint_test test = other_end == SF_NONE ? pair->side_test : pair->test;
+        if (test && test(pair->parts[own], pair->parts[other], pair->slack, &joint))
+            status = SF_PUSH(&pair->found[own], joint);
+    }
+    return status;
 }
 
 static sf_status pair_part(void *context, size_t index, int thread) {
@@ -138,12 +160,11 @@ static sf_status pair_part(void *context, size_t index, int thread) {
     sf_status status = SF_OK;
     for (int end = 0; part && end < 2 && status == SF_OK; end++) {
         sf_section section = sf_part_end(part, end);
-        double half = sf_longest_shadow(part) / 2;
+        double half = pair->shadows[index] / 2;
         status = sf_atlas_near_point(&pair->atlas, sf_add_scaled(section.center, section.direction, half / 2),
                                      1.5 * half, &near);
-        for (size_t i = 0; i < near.count; i++)
-            for (int other = SF_NONE; other < 2 && near.items[i] != index && status == SF_OK; other++)
-                status = try_pair(pair, (sf_joint){.part = {(uint32_t)index, near.items[i]}, .end = {end, other}});
+        for (size_t i = 0; i < near.count && status == SF_OK; i++)
+            if (near.items[i] != index) status = try_pair(pair, (uint32_t)index, end, near.items[i]);
     }
     free(near.items);
     return status;
@@ -160,8 +181,11 @@ static int least_travel_first(const void *a, const void *b) {
 static sf_status list_pairs(sf_task *task, pairing pair, size_t count, sf_joints *pairs) {
     sf_arena arena = {0};
     const sf_part **tubes = sf_arena_alloc(&arena, count, sizeof(sf_part *));
-    for (size_t i = 0; tubes && i < count; i++)
+    pair.shadows = sf_arena_alloc(&arena, count, sizeof *pair.shadows);
+    for (size_t i = 0; !arena.failed && i < count; i++) {
         tubes[i] = pair.parts[i] && sf_is_tube(pair.parts[i]) ? pair.parts[i] : NULL;
+        if (tubes[i]) pair.shadows[i] = sf_longest_shadow(tubes[i]);
+    }
     pair.parts = tubes;
     pair.found = sf_arena_zeroed(&arena, count, sizeof *pair.found);
     sf_status status = arena.failed ? SF_NO_MEMORY : sf_atlas_build(task, tubes, count, &arena, &pair.atlas);

@@ -1,6 +1,7 @@
 #include "core/reconstruct/publish.h"
 
 #include "core/reconstruct/runs.h"
+#include "core/segment/contacts.h"
 #include "core/shapes/shapes.h"
 
 enum { FEWEST_LINKS = 8 }; /* of the graph, between two pieces that touch */
@@ -24,6 +25,7 @@ sf_status sf_hand_back(sf_assembly *assembly, sf_scene *scene) {
     for (size_t p = 0; p < assembly->pieces.count && status == SF_OK; p++)
         status = sf_partition_add(partition, &pieces[p].part.surface, pieces[p].sigma);
     if (status == SF_OK) status = sf_partition_regroup(partition);
+    if (status == SF_OK) status = sf_list_contacts(partition);
     if (status == SF_OK) status = sf_assembly_join(assembly);
     for (size_t p = 0; p < assembly->pieces.count && status == SF_OK; p++) {
         const sf_patch *patch = &partition->patches[p];

@@ -147,7 +147,7 @@ static sf_status reconstruct(sf_task *task, const sf_cloud *cloud, const void *a
     const request *asked = argument;
     site work = {.options = asked->options};
     sf_status status = sf_scene_prepare(task, cloud, work.options->fit.noise, 0.3, &work.scene);
-    if (status == SF_OK) status = sf_scene_partition(&work.scene, work.options->fit.seed, 0.62);
+    if (status == SF_OK) status = sf_scene_partition(&work.scene, SF_THOROUGH, work.options->fit.seed, 0.62);
     if (status == SF_OK) status = optimise(&work);
     asked->findings->partial = sf_task_must_stop(task);
     if (status == SF_OK) status = conclude(&work, fit, asked->findings);

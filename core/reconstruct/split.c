@@ -1,5 +1,7 @@
 #include "core/reconstruct/split.h"
 
+#include "core/base/parallel.h"
+
 static const double IN_LINE = 0.2; /* radians; a short fit may tilt this much */
 
 /* A piece's cylinder from its first point to its last, which may lie far past its ends. */
@@ -24,13 +26,23 @@ static bool divides(const sf_piece *other, const sf_piece *piece, const sf_part 
            (piece->design == SF_NONE || sf_part_beyond(&other->part, sf_part_center(&piece->part)) > 0);
 }
 
-/* Lists the pieces that divide one, in order along its axis. */
-static sf_status list_dividers(const sf_assembly *assembly, const sf_atlas *atlas, const sf_piece *piece,
-                               sf_ranking *dividers) {
+typedef struct {
+    const sf_assembly *assembly;
+    sf_atlas atlas;       /* of the designed cylinders */
+    sf_ranking *dividers; /* for each piece */
+} division;
+
+/* Lists the pieces that divide a stale cylinder, in order along its axis. */
+static sf_status list_dividers(void *context, size_t index, int thread) {
+    (void)thread;
+    const division *work = context;
+    const sf_assembly *assembly = work->assembly;
+    const sf_piece *piece = &assembly->pieces.items[index];
+    if (piece->dead || !piece->stale || piece->part.surface.type != SF_CYLINDER) return SF_OK;
+    sf_ranking *dividers = &work->dividers[index];
     sf_part stretch = stretch_of(assembly, piece);
     sf_indices near = {0};
-    sf_status status = sf_atlas_near_part(atlas, &stretch, 2 * slack_of(piece), &near);
-    dividers->count = 0;
+    sf_status status = sf_atlas_near_part(&work->atlas, &stretch, 2 * slack_of(piece), &near);
     for (size_t i = 0; i < near.count && status == SF_OK; i++) {
         const sf_piece *other = &assembly->pieces.items[near.items[i]];
         if (divides(other, piece, &stretch))
@@ -78,17 +90,15 @@ static sf_status split(sf_assembly *assembly, int32_t index, const sf_ranking *d
 
 sf_status sf_split_remainders(sf_assembly *assembly, bool *changed) {
     sf_arena arena = {0};
-    sf_atlas atlas;
-    sf_ranking dividers = {0};
     size_t count = assembly->pieces.count;
-    sf_status status = sf_assembly_atlas(assembly, sf_is_designed_cylinder, &arena, &atlas);
-    for (size_t p = 0; p < count && status == SF_OK; p++) {
-        const sf_piece *piece = &assembly->pieces.items[p];
-        if (piece->dead || !piece->stale || piece->part.surface.type != SF_CYLINDER) continue;
-        status = list_dividers(assembly, &atlas, piece, &dividers);
-        if (status == SF_OK && dividers.count) *changed = true, status = split(assembly, (int32_t)p, &dividers);
-    }
-    free(dividers.items);
+    division work = {assembly, .dividers = sf_arena_zeroed(&arena, count, sizeof(sf_ranking))};
+    sf_status status =
+        work.dividers ? sf_assembly_atlas(assembly, sf_is_designed_cylinder, &arena, &work.atlas) : SF_NO_MEMORY;
+    if (status == SF_OK && work.atlas.balls.tree.count)
+        status = sf_parallel_for(assembly->task, count, list_dividers, &work);
+    for (size_t p = 0; work.dividers && p < count; free(work.dividers[p++].items))
+        if (status == SF_OK && work.dividers[p].count)
+            *changed = true, status = split(assembly, (int32_t)p, &work.dividers[p]);
     sf_arena_release(&arena);
     return status;
 }

@@ -42,9 +42,9 @@ sf_status sf_dissolve_blends(sf_partition *partition, bool *any) {
         check.blends ? sf_parallel_for(partition->task, partition->count, inspect, &check) : SF_NO_MEMORY;
     *any = false;
     for (size_t p = 0; p < partition->count && status == SF_OK; p++) {
-        if (check.blends[p]) sf_patch_dissolve(partition, &partition->patches[p]);
+        if (check.blends[p]) sf_patch_give_away(partition, &partition->patches[p], SF_CLUTTER);
         *any |= check.blends[p];
     }
     free(check.blends);
-    return *any ? sf_partition_regroup(partition) : status;
+    return *any ? sf_partition_regroup_shrunk(partition) : status;
 }

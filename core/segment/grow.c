@@ -32,7 +32,8 @@ double sf_roughness_at(const sf_partition *partition, const sf_sowing *plan, uin
 }
 
 void sf_walk_clear(sf_walk *walk) {
-    for (size_t i = 0; i < walk->visited_count; i++) walk->state[walk->visited[i]] = SF_UNSEEN;
+    sf_walk own = *walk;
+    for (size_t i = 0; i < own.visited_count; i++) own.state[own.visited[i]] = SF_UNSEEN;
     walk->visited_count = walk->count = 0;
 }
 
@@ -54,6 +55,18 @@ static bool admits(const sf_partition *partition, const sf_patch *sprout, uint32
     return partition->labels[point] == SF_CLUTTER || sf_sprout_saving(partition, sprout, point, view->distance[i]) > 0;
 }
 
+/* Takes as many of the points as fit, and asks for what the flood will need of them. */
+static void load_block(const sf_graph *graph, const uint32_t *points, size_t count, sf_block *block) {
+    block->count = (count < SF_BLOCK ? count : SF_BLOCK) - 1;
+    for (size_t i = 0; i < block->count; i++) {
+        const float *at = graph->points[points[i]].at;
+        block->x[i] = at[0], block->y[i] = at[1], block->z[i] = at[2];
+        __builtin_prefetch(graph->neighbours[points[i]]);
+        __builtin_prefetch(&graph->locales[points[i]]);
+    }
+    sf_block_add(block, sf_graph_point(graph, points[block->count])); /* which also pads it */
+}
+
 /* Breadth first, a block of points at a time. */
 static void flood(const sf_partition *partition, const sf_patch *sprout, const uint32_t *starts, size_t start_count,
                   size_t limit, sf_walk *walk) {
@@ -61,17 +74,16 @@ static void flood(const sf_partition *partition, const sf_patch *sprout, const u
     sf_block block;
     sf_view view;
     sf_walk_clear(walk);
-    for (size_t i = 0; i < start_count; i++) sf_walk_visit(walk, starts[i]);
+    sf_walk_visit(walk, starts, start_count);
     for (size_t tested = 0; tested < walk->visited_count && walk->count < limit; tested += block.count) {
         const uint32_t *points = walk->visited + tested;
-        for (block.count = 0; block.count < SF_BLOCK && tested + block.count < walk->visited_count;)
-            sf_block_add(&block, sf_graph_point(graph, points[block.count]));
+        load_block(graph, points, walk->visited_count - tested, &block);
         sf_surface_view(&sprout->surface, &block, &view);
         for (size_t i = 0; i < block.count && walk->count < limit; i++) {
             if (!admits(partition, sprout, points[i], &view, i)) continue;
             walk->state[points[i]] = SF_MEMBER;
             walk->members[walk->count++] = points[i];
-            for (int k = 0; k < SF_NEIGHBOURS; k++) sf_walk_visit(walk, graph->neighbours[points[i]][k]);
+            sf_walk_visit(walk, graph->neighbours[points[i]], SF_NEIGHBOURS);
         }
     }
 }

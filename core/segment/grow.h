@@ -2,7 +2,7 @@
 #ifndef SF_SEGMENT_GROW_H
 #define SF_SEGMENT_GROW_H
 
-#include "core/segment/partition.h"
+#include "core/segment/evidence.h"
 
 /* What one search of the clutter looks for. */
 typedef struct {
@@ -21,14 +21,22 @@ typedef struct {
     size_t visited_count, count;
 } sf_walk;
 
-enum { SF_UNSEEN, SF_SEEN, SF_MEMBER };
+enum { SF_UNSEEN = 0, SF_SEEN = 1, SF_MEMBER = SF_SEEN | 2 };
 
 void sf_walk_clear(sf_walk *walk);
 
-static inline void sf_walk_visit(sf_walk *walk, uint32_t point) {
-    walk->visited[walk->visited_count] = point;
-    walk->visited_count += walk->state[point] == SF_UNSEEN;
-    walk->state[point] |= walk->state[point] == SF_UNSEEN;
+/* Queues the points that are unseen. The walk is copied, since a store to its bytes could alias its own fields. */
+static inline void sf_walk_visit(sf_walk *walk, const uint32_t *points, size_t count) {
+    sf_walk own = *walk;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++) {
+        uint32_t point = points[i];
+        uint8_t state = own.state[point];
+        own.state[point] = state | SF_SEEN;
+        own.visited[own.visited_count] = point;
+        own.visited_count += ~state & SF_SEEN;
+    }
+    walk->visited_count = own.visited_count;
 }
 
 typedef struct {

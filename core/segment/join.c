@@ -73,8 +73,7 @@ static bool join(sf_partition *partition, const sf_proposal *proposal) {
     bool absorbed = NEGLIGIBLE * small->count < large->count && proposal->joint.surface.type == large->surface.type;
     partition->patches[proposal->patch].fresh = true;
     if (small->count == 0 || small->joined || (large->joined && !absorbed)) return false;
-    for (size_t m = small->first; m < small->first + small->count; m++)
-        partition->labels[partition->members[m]] = (int32_t)(large - partition->patches);
+    sf_patch_give_away(partition, small, (int32_t)(large - partition->patches));
     if (!absorbed) sf_patch_set(partition, large, &proposal->joint.surface, proposal->joint.residual.sigma);
     small->count = 0;
     large->joined = true;
@@ -85,8 +84,8 @@ static bool join(sf_partition *partition, const sf_proposal *proposal) {
 sf_status sf_join_round(sf_partition *partition, sf_proposer propose, const void *context, bool *joined) {
     joining round = {partition, propose, context, malloc((partition->count + 1) * sizeof(sf_proposal))};
     *joined = false;
-    sf_status status =
-        round.proposals ? sf_parallel_for(partition->task, partition->count, ask_patch, &round) : SF_NO_MEMORY;
+    sf_status status = round.proposals ? sf_list_contacts(partition) : SF_NO_MEMORY;
+    if (status == SF_OK) status = sf_parallel_for(partition->task, partition->count, ask_patch, &round);
     if (status == SF_OK) {
         qsort(round.proposals, partition->count, sizeof(sf_proposal), most_merit_first);
         for (size_t p = 0; p < partition->count; p++)
@@ -95,6 +94,6 @@ sf_status sf_join_round(sf_partition *partition, sf_proposer propose, const void
             *joined |= join(partition, &round.proposals[p]);
     }
     free(round.proposals);
-    if (*joined) status = sf_partition_regroup(partition);
+    if (*joined) status = sf_partition_regroup_shrunk(partition);
     return *joined && status == SF_OK ? sf_refit(partition) : status;
 }

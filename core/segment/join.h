@@ -2,7 +2,8 @@
 #ifndef SF_SEGMENT_JOIN_H
 #define SF_SEGMENT_JOIN_H
 
-#include "core/segment/partition.h"
+#include "core/segment/contacts.h"
+#include "core/segment/evidence.h"
 
 typedef struct {
     int32_t patch, partner;

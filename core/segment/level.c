@@ -8,12 +8,8 @@
 /* Radians: a standard deviation of normals, some 4 degrees to either side. A patch that turns less is a simpler type.
  */
 static const double INDISTINCT = 0.045;
-/* Points times the square of that angle: some 70 points on a 60-degree arc, or 270 on one of 30. */
-static const double ARC_EVIDENCE = 6;
-/* Radians, likewise: a window of some 55 degrees. An elbow may sweep half as far. */
-static const double WINDOW = 0.27;
-/* With less, a patch becomes the simpler type if that is at most this much rougher. If not it is clutter,
- * unless it is a cylinder with so clean a fit, in noises, as the tip of a gear's tooth has. */
+/* A patch that is too shallow for its type becomes the simpler type if that is at most this much rougher. If not it is
+ * clutter, unless it is a cylinder with so clean a fit, in noises, as the tip of a gear's tooth has. */
 static const double STILL_FITS = 1.6, CLEAN = 1.15;
 enum { CLEAN_POINTS = 100 }; /* fewer on a shallow arc may be a scan line or two */
 /* The cosine of 3.5 degrees, within which the pieces of one floor or pipe meet. */
@@ -31,17 +27,6 @@ static void sample_patch(const sf_partition *partition, const sf_patch *patch, s
     sf_axes_add(&evidence->hints, sf_surface_axis(&patch->surface), 0);
 }
 
-/* A short arc of few points is as likely a dent, or a corner of something else. A small window on a sphere, cone or
- * torus fits almost any smooth casting, however many points it has, and implies a large shape that is not there. */
-static bool is_shallow(const sf_patch *patch, sf_turns turns) {
-    switch (patch->surface.type) {
-    case SF_CYLINDER: return patch->count * turns.around * turns.around < ARC_EVIDENCE;
-    case SF_SPHERE: return turns.overall < WINDOW;
-    case SF_CONE: return turns.around < WINDOW;
-    default: return turns.across < WINDOW || turns.around < WINDOW / 2;
-    }
-}
-
 static sf_status simplify(void *context, size_t index, int thread) {
     (void)thread;
     const sf_partition *partition = context;
@@ -53,14 +38,15 @@ static sf_status simplify(void *context, size_t index, int thread) {
     sample_patch(partition, patch, SF_BLOCK, &evidence);
     while (patch->surface.type != SF_PLANE) {
         sf_turns turns = sf_surface_turns(&patch->surface, &evidence.points);
-        double distinctness = sf_shape_ops_of(patch->surface.type)->distinctness(patch->surface.size, turns);
-        if (distinctness >= INDISTINCT && !is_shallow(patch, turns)) break;
+        const sf_shape_ops *ops = sf_shape_ops_of(patch->surface.type);
+        double distinctness = ops->distinctness(patch->surface.size, turns);
+        if (distinctness >= INDISTINCT && !ops->is_shallow(turns, patch->count)) break;
         evidence.types = (1U << patch->surface.type) - 1;
         sf_choice simpler = sf_choose_surface(&evidence);
         if (distinctness >= INDISTINCT && simpler.residual.misfit > STILL_FITS * patch->sigma) {
             if (patch->surface.type != SF_CYLINDER || patch->scatter > CLEAN * patch->noise ||
                 patch->count < CLEAN_POINTS)
-                sf_patch_dissolve(partition, patch);
+                sf_patch_give_away(partition, patch, SF_CLUTTER);
             break;
         }
         sf_patch_set(partition, patch, &simpler.surface, simpler.residual.misfit);
@@ -114,7 +100,7 @@ static void propose(const sf_partition *partition, const void *unused, sf_propos
 
 sf_status sf_level(sf_partition *partition) {
     sf_status status = sf_parallel_for(partition->task, partition->count, simplify, partition);
-    if (status == SF_OK) status = sf_partition_regroup(partition);
+    if (status == SF_OK) status = sf_partition_regroup_shrunk(partition);
     bool joined = true;
     partition->types_fixed = true;
     for (int round = 0; round < MAX_ROUNDS && joined && status == SF_OK; round++)

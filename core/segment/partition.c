@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "core/base/parallel.h"
-#include "core/shapes/elbow.h"
+#include "core/index/members.h"
 
-/* Points. A larger patch looks for its contacts from a sample; a small neighbour that it misses still finds it. */
-enum { CONTACT_PROBES = 512 };
+enum { CHUNK_SIZE = 1 << 14 }; /* points for each parallel item */
 
 sf_status sf_partition_init(sf_task *task, const sf_graph *graph, double noise, sf_arena *arena,
                             sf_partition *partition) {
@@ -44,120 +43,79 @@ sf_status sf_partition_add(sf_partition *partition, const sf_surface *surface, d
     return SF_OK;
 }
 
-static void add_contact(sf_patch *patch, int32_t other, uint32_t point) {
-    int k = 0;
-    while (k < patch->contact_count && patch->contacts[k].patch != other) k++;
-    if (k == SF_MAX_CONTACTS) return;
-    if (k == patch->contact_count) patch->contacts[patch->contact_count++] = (sf_contact){other, 0, point};
-    patch->contacts[k].links++;
-}
+typedef struct {
+    const sf_partition *partition;
+    const int32_t *numbers; /* each old patch's new one */
+} renumbering;
 
-static int most_links_first(const void *a, const void *b) {
-    const sf_contact *first = a, *second = b;
-    return first->links != second->links ? (first->links < second->links ? 1 : -1) : first->patch - second->patch;
-}
-
-static sf_status list_contacts(void *context, size_t index, int thread) {
+static sf_status renumber_chunk(void *context, size_t chunk, int thread) {
     (void)thread;
-    const sf_partition *partition = context;
-    sf_patch *patch = &partition->patches[index];
-    patch->noise = sf_point_noise(partition, partition->members[patch->first + patch->count / 2]);
-    patch->contact_count = 0;
-    for (size_t m = patch->first; m < patch->first + patch->count; m += patch->count / CONTACT_PROBES + 1) {
-        uint32_t point = partition->members[m];
-        for (int k = 1; k < SF_NEIGHBOURS; k += 2) {
-            int32_t other = partition->labels[partition->graph->neighbours[point][k]];
-            if (other != (int32_t)index && other != SF_CLUTTER) add_contact(patch, other, point);
-        }
-    }
-    qsort(patch->contacts, (size_t)patch->contact_count, sizeof(sf_contact), most_links_first);
+    const renumbering *work = context;
+    int32_t *labels = work->partition->labels;
+    for (size_t i = chunk * CHUNK_SIZE, end = sf_chunk_end(chunk, work->partition->graph->count, CHUNK_SIZE); i < end;
+         i++)
+        if (labels[i] != SF_CLUTTER) labels[i] = work->numbers[labels[i]];
     return SF_OK;
 }
 
-sf_status sf_partition_regroup(sf_partition *partition) {
-    int32_t *labels = partition->labels, *renumbered = malloc((partition->count + 1) * sizeof *renumbered);
-    if (!renumbered) return SF_NO_MEMORY;
+/* A patch's contacts stand unless its own points have changed, or a patch that it touches has lost some. */
+static bool contacts_stand(const sf_partition *partition, const sf_patch *patch, uint32_t new_count) {
+    bool stand =
+        patch->contacts_known && !patch->shrunk && patch->count == new_count && patch->contact_count < SF_MAX_CONTACTS;
+    for (int k = 0; k < patch->contact_count && stand; k++)
+        stand = !partition->patches[patch->contacts[k].patch].shrunk;
+    return stand;
+}
+
+static void drop_empty_patches(sf_partition *partition, const uint32_t *starts, int32_t *numbers) {
     sf_patch *patches = partition->patches;
-    for (size_t p = 0; p < partition->count; p++) patches[p].count = 0;
-    for (size_t i = 0; i < partition->graph->count; i++)
-        if (labels[i] != SF_CLUTTER) patches[labels[i]].count++;
-    uint32_t kept = 0, first = 0;
+    int32_t kept = 0;
     for (size_t p = 0; p < partition->count; p++) {
-        if (patches[p].count == 0) continue;
-        renumbered[p] = (int32_t)kept;
-        sf_patch *patch = memmove(&patches[kept++], &patches[p], sizeof *patch);
-        patch->first = first;
-        first += patch->count;
-        patch->count = 0;
+        numbers[p] = starts[p + 1] > starts[p] ? kept++ : SF_CLUTTER;
+        patches[p].contacts_known = contacts_stand(partition, &patches[p], starts[p + 1] - starts[p]);
     }
-    partition->count = kept;
-    for (uint32_t i = 0; i < partition->graph->count; i++) {
-        if (labels[i] == SF_CLUTTER) continue;
-        sf_patch *patch = &patches[labels[i] = renumbered[labels[i]]];
-        partition->members[patch->first + patch->count++] = i;
+    for (size_t p = 0; p < partition->count; p++) {
+        if (numbers[p] == SF_CLUTTER) continue;
+        sf_patch *patch = memmove(&patches[numbers[p]], &patches[p], sizeof *patch);
+        patch->first = starts[p];
+        patch->count = starts[p + 1] - starts[p];
+        patch->noise = sf_point_noise(partition, partition->members[patch->first + patch->count / 2]);
+        patch->shrunk = false;
+        if (!patch->contacts_known) patch->contact_count = 0;
+        for (int k = 0; k < patch->contact_count; k++) patch->contacts[k].patch = numbers[patch->contacts[k].patch];
     }
-    free(renumbered);
-    return sf_parallel_for(partition->task, partition->count, list_contacts, partition);
+    partition->count = (size_t)kept;
 }
 
-int sf_patches_beside(const sf_partition *partition, uint32_t point, const sf_patch *beside[SF_NEIGHBOURS]) {
-    int count = 0;
-    for (int k = 0; k < SF_NEIGHBOURS; k++) {
-        int32_t label = partition->labels[partition->graph->neighbours[point][k]];
-        if (label == SF_CLUTTER || label == partition->labels[point]) continue;
-        int known = 0;
-        while (known < count && beside[known] != &partition->patches[label]) known++;
-        if (known == count) beside[count++] = &partition->patches[label];
-    }
-    return count;
+sf_status sf_partition_regroup_shrunk(sf_partition *partition) {
+    sf_arena arena = {0};
+    size_t before = partition->count, points = partition->graph->count;
+    uint32_t *starts = sf_arena_alloc(&arena, before + 1, sizeof *starts);
+    int32_t *numbers = sf_arena_alloc(&arena, before, sizeof *numbers);
+    sf_status status =
+        arena.failed ? SF_NO_MEMORY
+                     : sf_list_members(partition->task, partition->labels, points, before, starts, partition->members);
+    if (status == SF_OK) drop_empty_patches(partition, starts, numbers);
+    if (status == SF_OK && partition->count < before)
+        status = sf_parallel_for(partition->task, sf_chunk_count(points, CHUNK_SIZE), renumber_chunk,
+                                 &(renumbering){partition, numbers});
+    sf_arena_release(&arena);
+    return status;
 }
 
-bool sf_point_is_inner(const sf_partition *partition, uint32_t point) {
-    static const double CLEAR_SIGMAS = 4;
-    const sf_patch *beside[SF_NEIGHBOURS];
-    for (int k = sf_patches_beside(partition, point, beside); k-- > 0;)
-        if (fabs(sf_surface_distance(&beside[k]->surface, sf_graph_point(partition->graph, point))) <
-            CLEAR_SIGMAS * beside[k]->sigma)
-            return false;
-    return true;
+sf_status sf_partition_regroup(sf_partition *partition) {
+    for (size_t p = 0; p < partition->count; p++) partition->patches[p].shrunk = true;
+    return sf_partition_regroup_shrunk(partition);
 }
 
-void sf_patch_dissolve(const sf_partition *partition, const sf_patch *patch) {
+void sf_patch_give_away(const sf_partition *partition, sf_patch *patch, int32_t label) {
     for (size_t m = patch->first; m < patch->first + patch->count; m++)
-        partition->labels[partition->members[m]] = SF_CLUTTER;
+        partition->labels[partition->members[m]] = label;
+    patch->shrunk = true;
 }
 
 bool sf_patch_is_exact(const sf_partition *partition, const sf_patch *patch) {
     static const double EXACT_PER_REACH = 0.002;
     return patch->sigma <
            EXACT_PER_REACH * partition->graph->locales[partition->members[patch->first + patch->count / 2]].reach;
-}
-
-void sf_evidence_add(sf_evidence *evidence, const sf_graph *graph, const uint32_t *points, size_t count, size_t most) {
-    static const double DOUBTFUL_WEIGHT = 0.2; /* of the normal of a thick neighbourhood */
-    size_t taken = count < most ? count : most, stride = taken ? (count << 16) / taken : 0;
-    evidence->population += count;
-    for (size_t k = 0; k < taken; k++) {
-        uint32_t point = points[(k * stride + stride / 2) >> 16];
-        bool trusted = graph->locales[point].thickness < SF_TRUSTED_THICKNESS;
-        evidence->normals[evidence->points.count] =
-            sf_scale(sf_graph_normal(graph, point), trusted ? 1 : DOUBTFUL_WEIGHT);
-        sf_block_add(&evidence->points, sf_graph_point(graph, point));
-    }
-}
-
-void sf_evidence_hint(sf_evidence *evidence, const sf_partition *partition, const sf_patch *patch) {
-    enum { HINTING_CONTACTS = 4 };
-    for (int k = 0; k < patch->contact_count && k < HINTING_CONTACTS; k++)
-        sf_axes_add(&evidence->hints, sf_surface_axis(&partition->patches[patch->contacts[k].patch].surface),
-                    evidence->noise);
-    const sf_surface *pipes[2];
-    int count = 0;
-    for (int k = 0; k < patch->contact_count && k < HINTING_CONTACTS && count < 2; k++) {
-        pipes[count] = &partition->patches[patch->contacts[k].patch].surface;
-        count += pipes[count]->type == SF_CYLINDER;
-    }
-    evidence->elbow = count == 2 && sf_elbow_between(pipes[0], pipes[1], &evidence->points, evidence->noise,
-                                                     &evidence->starts[evidence->start_count]);
-    evidence->start_count += evidence->elbow;
 }

@@ -28,6 +28,8 @@ typedef struct {
     bool fresh;            /* refitted since merges were last tried */
     bool joined;           /* in the present round of joins */
     bool held;             /* its surface is final, and sf_scene_finish will not refit it */
+    bool shrunk;           /* it has lost points since it was last regrouped */
+    bool contacts_known;   /* sf_list_contacts has listed them, and they still stand */
     int contact_count;
     sf_contact contacts[SF_MAX_CONTACTS];
 } sf_patch;
@@ -52,8 +54,10 @@ sf_status sf_partition_init(sf_task *task, const sf_graph *graph, double noise, 
 /* Adds a patch with no points, at the end. */
 sf_status sf_partition_add(sf_partition *partition, const sf_surface *surface, double sigma);
 void sf_patch_set(const sf_partition *partition, sf_patch *patch, const sf_surface *surface, double sigma);
-/* After labels have changed: drops the empty patches, renumbers the others, and lists their members and contacts. */
+/* After labels have changed: drops the empty patches, renumbers the others, and lists their members. */
 sf_status sf_partition_regroup(sf_partition *partition);
+/* The same where only the points of `shrunk` patches have moved, which leaves most contacts known. */
+sf_status sf_partition_regroup_shrunk(sf_partition *partition);
 
 static inline double sf_point_noise(const sf_partition *partition, uint32_t point) {
     return partition->noises ? partition->noises[point] : partition->noise;
@@ -64,28 +68,13 @@ static inline bool sf_patch_is_larger(const sf_patch *a, const sf_patch *b) {
     return a->count != b->count ? a->count > b->count : a > b;
 }
 
-/* Lists the other patches that a point's neighbours lie on, and returns their number. */
-int sf_patches_beside(const sf_partition *partition, uint32_t point, const sf_patch *beside[SF_NEIGHBOURS]);
-/* Whether a point is off the surfaces of all those, so that it can only be where it is. */
-bool sf_point_is_inner(const sf_partition *partition, uint32_t point);
-
-/* Returns a patch's points to the clutter. */
-void sf_patch_dissolve(const sf_partition *partition, const sf_patch *patch);
+/* Moves all of a patch's points to another patch, or to SF_CLUTTER. */
+void sf_patch_give_away(const sf_partition *partition, sf_patch *patch, int32_t label);
 /* Whether a patch's points are so near its surface, for their spacing, that even a few of them prove it. */
 bool sf_patch_is_exact(const sf_partition *partition, const sf_patch *patch);
 
-/* Adds an even sample of at most `most` of the points to the evidence. */
-void sf_evidence_add(sf_evidence *evidence, const sf_graph *graph, const uint32_t *points, size_t count, size_t most);
-/* Adds the axes of the patches that a patch touches to the hints, and the elbow between two of them to the starts. */
-void sf_evidence_hint(sf_evidence *evidence, const sf_partition *partition, const sf_patch *patch);
-
-static inline void sf_evidence_reset(sf_evidence *evidence, double noise) {
-    evidence->points.count = evidence->population = 0;
-    evidence->hints.count = evidence->start_count = 0;
-    evidence->types = 0;
-    evidence->elbow = false;
-    evidence->noise = noise;
-}
+/* Standard deviations past which no point is on a patch. */
+#define SF_WIDEST_BAND 4.0
 
 /* Up to this thickness a neighbourhood is one sheet, whose normal is within some 20 degrees. */
 #define SF_TRUSTED_THICKNESS 0.27F

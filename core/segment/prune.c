@@ -66,8 +66,9 @@ static sf_status dissolve(void *context, size_t index, int thread) {
     (void)thread;
     const pruning *prune = context;
     const sf_partition *partition = prune->partition;
-    const sf_patch *patch = &partition->patches[index];
+    sf_patch *patch = &partition->patches[index];
     if (prune->worths[index] > 0 || must_wait(prune, patch)) return SF_OK;
+    patch->shrunk = true;
     for (size_t m = patch->first; m < patch->first + patch->count; m++) {
         double cost = 0;
         partition->labels[partition->members[m]] = second_home(partition, patch, partition->members[m], &cost);
@@ -80,12 +81,13 @@ sf_status sf_prune(sf_partition *partition) {
     pruning prune = {partition, malloc((partition->count + 1) * sizeof(double))};
     sf_status status = prune.worths ? SF_OK : SF_NO_MEMORY;
     for (int round = 0; round < MAX_ROUNDS && status == SF_OK; round++) {
-        status = sf_parallel_for(partition->task, partition->count, appraise, &prune);
+        status = sf_list_contacts(partition);
+        if (status == SF_OK) status = sf_parallel_for(partition->task, partition->count, appraise, &prune);
         size_t needless = 0;
         while (status == SF_OK && needless < partition->count && prune.worths[needless] > 0) needless++;
         if (status != SF_OK || needless == partition->count) break;
         status = sf_parallel_for(partition->task, partition->count, dissolve, &prune);
-        if (status == SF_OK) status = sf_partition_regroup(partition);
+        if (status == SF_OK) status = sf_partition_regroup_shrunk(partition);
     }
     free(prune.worths);
     return status;
@@ -113,7 +115,7 @@ static bool is_string(const sf_partition *partition, const sf_patch *patch) {
 }
 
 sf_status sf_drop_specks(sf_partition *partition) {
-    for (const sf_patch *patch = partition->patches; patch < partition->patches + partition->count; patch++)
-        if (is_speck(partition, patch) || is_string(partition, patch)) sf_patch_dissolve(partition, patch);
-    return sf_partition_regroup(partition);
+    for (sf_patch *patch = partition->patches; patch < partition->patches + partition->count; patch++)
+        if (is_speck(partition, patch) || is_string(partition, patch)) sf_patch_give_away(partition, patch, SF_CLUTTER);
+    return sf_partition_regroup_shrunk(partition);
 }

@@ -41,13 +41,7 @@ static sf_status refit_patch(void *context, size_t index, int thread) {
         patch->fresh = true;
     }
     sf_block blocks[MOST_BLOCKS];
-    size_t block_count = patch->count > MOST_BLOCKS * SF_BLOCK ? MOST_BLOCKS : sf_chunk_count(patch->count, SF_BLOCK);
-    size_t taken = patch->count < block_count * SF_BLOCK ? patch->count : block_count * SF_BLOCK;
-    for (size_t b = 0; b < block_count; b++) {
-        blocks[b].count = 0;
-        for (size_t k = b; k < taken; k += block_count)
-            sf_block_add(&blocks[b], sf_graph_point(partition->graph, members[k * patch->count / taken]));
-    }
+    size_t block_count = sf_graph_sample(partition->graph, members, patch->count, MOST_BLOCKS, blocks);
     refit->fits[index].residual = sf_surface_refine(&surface, blocks, block_count, sf_least_sigma(patch->noise), 3);
     refit->fits[index].surface = surface;
     return SF_OK;
@@ -55,8 +49,8 @@ static sf_status refit_patch(void *context, size_t index, int thread) {
 
 sf_status sf_refit(sf_partition *partition) {
     refitting refit = {partition, calloc(partition->count + 1, sizeof(sf_choice))};
-    sf_status status =
-        refit.fits ? sf_parallel_for(partition->task, partition->count, refit_patch, &refit) : SF_NO_MEMORY;
+    sf_status status = refit.fits ? sf_list_contacts(partition) : SF_NO_MEMORY;
+    if (status == SF_OK) status = sf_parallel_for(partition->task, partition->count, refit_patch, &refit);
     for (size_t p = 0; p < partition->count && status == SF_OK; p++)
         if (refit.fits[p].residual.sigma > 0)
             sf_patch_set(partition, &partition->patches[p], &refit.fits[p].surface, refit.fits[p].residual.sigma);

@@ -1,4 +1,6 @@
 /* A point's label weighs its distance from each surface against how many of its neighbours lie there. */
+#include <stdlib.h>
+
 #include "core/base/parallel.h"
 #include "core/segment/steps.h"
 
@@ -81,27 +83,49 @@ int32_t sf_best_label(const sf_partition *partition, sf_vec3 position, uint32_t 
     return least - tangent_pull(partition, best, second, position, near) > next ? second : best;
 }
 
+typedef struct {
+    const sf_partition *partition;
+    const uint8_t *moved; /* whether each point's label changed in the last sweep; NULL in the first */
+    uint8_t *moving;      /* likewise in this one; NULL in the last */
+} sweeping;
+
+/* A point inside a patch stays, and so does one around which nothing has changed since it was judged. */
+static bool is_in_doubt(const sweeping *sweep, size_t point) {
+    const uint32_t *neighbours = sweep->partition->graph->neighbours[point];
+    const int32_t *labels = sweep->partition->labels;
+    int32_t differing = 0, moved = !sweep->moved || sweep->moved[point];
+    for (int k = 0; k < SF_NEIGHBOURS; k++) differing |= labels[neighbours[k]] ^ labels[point];
+    if (!differing || moved) return differing;
+    for (int k = 0; k < SF_NEIGHBOURS; k++) moved |= sweep->moved[neighbours[k]];
+    return moved;
+}
+
 static sf_status relabel_chunk(void *context, size_t chunk, int thread) {
     (void)thread;
-    const sf_partition *partition = context;
+    const sweeping *sweep = context;
+    const sf_partition *partition = sweep->partition;
     const sf_graph *graph = partition->graph;
-    for (size_t i = chunk * CHUNK_SIZE; i < sf_chunk_end(chunk, graph->count, CHUNK_SIZE); i++) {
-        int32_t label = partition->labels[i], differing = 0;
-        for (int k = 0; k < SF_NEIGHBOURS; k++) differing |= partition->labels[graph->neighbours[i][k]] ^ label;
-
-        partition->spare[i] = differing ? sf_best_label(partition, sf_graph_point(graph, i), (uint32_t)i) : label;
+    for (size_t i = chunk * CHUNK_SIZE, end = sf_chunk_end(chunk, graph->count, CHUNK_SIZE); i < end; i++) {
+        partition->spare[i] = is_in_doubt(sweep, i) ? sf_best_label(partition, sf_graph_point(graph, i), (uint32_t)i)
+                                                    : partition->labels[i];
+        if (sweep->moving) sweep->moving[i] = partition->spare[i] != partition->labels[i];
     }
     return SF_OK;
 }
 
-sf_status sf_relabel(sf_partition *partition, int sweeps) {
-    for (int sweep = 0; sweep < sweeps; sweep++) {
-        sf_status status = sf_parallel_for(partition->task, sf_chunk_count(partition->graph->count, CHUNK_SIZE),
-                                           relabel_chunk, partition);
-        if (status != SF_OK) return status;
-        int32_t *old = partition->labels;
-        partition->labels = partition->spare;
-        partition->spare = old;
-    }
-    return sf_partition_regroup(partition);
+static sf_status sweep_once(sf_partition *partition, const uint8_t *moved, uint8_t *moving) {
+    sf_status status = sf_parallel_for(partition->task, sf_chunk_count(partition->graph->count, CHUNK_SIZE),
+                                       relabel_chunk, &(sweeping){partition, moved, moving});
+    int32_t *old = partition->labels;
+    partition->labels = partition->spare;
+    partition->spare = old;
+    return status;
+}
+
+sf_status sf_relabel(sf_partition *partition) {
+    uint8_t *moves = malloc(partition->graph->count + 1);
+    sf_status status = moves ? sweep_once(partition, NULL, moves) : SF_NO_MEMORY;
+    if (status == SF_OK) status = sweep_once(partition, moves, NULL);
+    free(moves);
+    return status == SF_OK ? sf_partition_regroup(partition) : status;
 }

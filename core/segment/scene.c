@@ -35,11 +35,10 @@ static sf_status index_cloud(sf_task *task, sf_scene *scene) {
 }
 
 sf_status sf_scene_prepare(sf_task *task, const sf_cloud *cloud, double noise, double until, sf_scene *scene) {
-    *scene = (sf_scene){.cloud = cloud};
+    *scene = (sf_scene){.cloud = cloud, .scales.noise = noise};
     sf_status status = begin(task, "indexing", 0.3, until);
     if (status == SF_OK) status = index_cloud(task, scene);
-    if (status == SF_OK) status = sf_scales_estimate(task, &scene->tree, &scene->scales);
-    if (noise > 0) scene->scales = (sf_scales){.noise = noise, .spacing = scene->scales.spacing};
+    if (status == SF_OK && noise <= 0) status = sf_scales_estimate(task, &scene->tree, &scene->scales);
     if (status == SF_OK) status = begin(task, "normals", 1, until);
     if (status == SF_OK && scene->scales.noise > 0)
         status = sf_sketch_build(task, &scene->tree, &scene->scales, &scene->sketch_memory, &scene->sketch);
@@ -49,12 +48,28 @@ sf_status sf_scene_prepare(sf_task *task, const sf_cloud *cloud, double noise, d
     return status;
 }
 
-static sf_status settle(sf_partition *partition) {
-    sf_status status = sf_relabel(partition, 2);
-    if (status == SF_OK) status = sf_split(partition);
-    if (status == SF_OK) status = sf_refit(partition);
-    if (status == SF_OK) status = sf_merge(partition);
-    if (status == SF_OK) status = sf_prune(partition);
+typedef sf_status (*step)(sf_partition *partition);
+
+static const step SETTLING[] = {sf_relabel, sf_split, sf_refit, sf_merge, sf_prune, NULL};
+
+/* The passes look for smooth faces, then for those that blends have hidden, and then for rough ones. */
+enum { SMOOTH_PASS, BLEND_PASS, ROUGH_PASS, PASSES };
+
+typedef struct {
+    int passes;
+    const step *joining;
+} recipe;
+
+static const recipe RECIPES[] = {
+    /* Relabelling may starve more specks. */
+    [SF_THOROUGH] = {PASSES, (const step[]){sf_cut_necks, sf_refit, sf_bridge_shadows, sf_drop_specks, sf_relabel,
+                                            sf_level, sf_drop_specks, NULL}},
+    [SF_QUICK] = {1, (const step[]){sf_drop_specks, sf_bridge_shadows, sf_level, NULL}},
+};
+
+static sf_status run_steps(sf_partition *partition, const step *steps) {
+    sf_status status = SF_OK;
+    for (; *steps && status == SF_OK; steps++) status = (*steps)(partition);
     return status;
 }
 
@@ -66,44 +81,22 @@ static sf_status dissect(sf_partition *partition, uint64_t seed) {
     return sf_sow(partition, &(sf_sowing){.seed = seed, .types = 1 << SF_PLANE | 1 << SF_CYLINDER});
 }
 
-static sf_status join_up(sf_partition *partition) {
-    sf_status status = sf_cut_necks(partition);
-    if (status == SF_OK) status = sf_refit(partition);
-    if (status == SF_OK) status = sf_bridge_shadows(partition);
-    if (status == SF_OK) status = sf_drop_specks(partition);
-    if (status == SF_OK) status = sf_relabel(partition, 2);
-    if (status == SF_OK) status = sf_level(partition);
-    if (status == SF_OK) status = sf_drop_specks(partition); /* relabelling may have starved more */
-    return status;
+static sf_status run_pass(sf_partition *partition, int pass, uint64_t seed, double until) {
+    sf_sowing plan = {.seed = PASSES * seed + (uint64_t)pass, .rough = pass == ROUGH_PASS};
+    sf_status status = begin(partition->task, "growing", 0.25, until);
+    if (status == SF_OK && pass == BLEND_PASS) status = dissect(partition, plan.seed);
+    if (status == SF_OK) status = sf_sow(partition, &plan);
+    if (status == SF_OK) status = begin(partition->task, "settling", 0.3, until);
+    return status == SF_OK ? run_steps(partition, SETTLING) : status;
 }
 
-enum { PASSES = 3 };
-
-static sf_status grow_in(sf_scene *scene, int passes, uint64_t seed, double until) {
+sf_status sf_scene_partition(sf_scene *scene, sf_effort effort, uint64_t seed, double until) {
     sf_partition *partition = &scene->partition;
-    sf_status status = partition->count ? settle(partition) : SF_OK;
-    for (int pass = 0; pass < passes && status == SF_OK && (pass == 0 || !sf_task_must_stop(partition->task)); pass++) {
-        sf_sowing plan = {.seed = PASSES * seed + (uint64_t)pass, .rough = pass == PASSES - 1};
-        status = begin(partition->task, "growing", 0.25, until);
-        if (status == SF_OK && pass == 1) status = dissect(partition, plan.seed);
-        if (status == SF_OK) status = sf_sow(partition, &plan);
-        if (status == SF_OK) status = begin(partition->task, "settling", 0.3, until);
-        if (status == SF_OK) status = settle(partition);
-    }
-    return status == SF_OK ? begin(partition->task, "bridging", 1, until) : status;
-}
-
-sf_status sf_scene_partition(sf_scene *scene, uint64_t seed, double until) {
-    sf_status status = grow_in(scene, PASSES, seed, until);
-    return status == SF_OK ? join_up(&scene->partition) : status;
-}
-
-sf_status sf_scene_partition_once(sf_scene *scene, uint64_t seed, double until) {
-    sf_partition *partition = &scene->partition;
-    sf_status status = grow_in(scene, 1, seed, until);
-    if (status == SF_OK) status = sf_drop_specks(partition);
-    if (status == SF_OK) status = sf_bridge_shadows(partition);
-    return status == SF_OK ? sf_level(partition) : status;
+    sf_status status = partition->count ? run_steps(partition, SETTLING) : SF_OK;
+    for (int pass = SMOOTH_PASS; pass < RECIPES[effort].passes && status == SF_OK; pass++)
+        if (pass == SMOOTH_PASS || !sf_task_must_stop(partition->task)) status = run_pass(partition, pass, seed, until);
+    if (status == SF_OK) status = begin(partition->task, "bridging", 1, until);
+    return status == SF_OK ? run_steps(partition, RECIPES[effort].joining) : status;
 }
 
 sf_draft sf_draft_of(const sf_partition *partition, const sf_patch *patch) {

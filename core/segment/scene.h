@@ -10,12 +10,17 @@
 /* Its parts point at each other, so it must not be moved. */
 typedef struct {
     const sf_cloud *cloud;
-    sf_scales scales;       /* the noise is the caller's, if one was given */
+    sf_scales scales;       /* only the caller's noise, if one was given */
     sf_tree tree;           /* of all points */
     sf_sketch sketch;       /* its graph is empty where the points form no surface at all */
     sf_partition partition; /* of the sketch's graph */
     sf_arena memory, sketch_memory;
 } sf_scene;
+
+typedef enum {
+    SF_THOROUGH,
+    SF_QUICK /* one pass, with no necks cut, for a caller that needs only the plain faces, and the others roughly */
+} sf_effort;
 
 /* Each stage below brings the task's progress to the fraction `until`. */
 
@@ -23,9 +28,7 @@ typedef struct {
  * scene, even after a failure. */
 sf_status sf_scene_prepare(sf_task *task, const sf_cloud *cloud, double noise, double until, sf_scene *scene);
 /* Settles the patches that are there, if any, grows new ones in the clutter, and joins them across shadows. */
-sf_status sf_scene_partition(sf_scene *scene, uint64_t seed, double until);
-/* The same in one pass, with no necks cut, for a caller that needs only the plain faces, and the others roughly. */
-sf_status sf_scene_partition_once(sf_scene *scene, uint64_t seed, double until);
+sf_status sf_scene_partition(sf_scene *scene, sf_effort effort, uint64_t seed, double until);
 /* Labels every point, and makes the fit's shapes from the patches of the wanted `types` (0 for all) that have
  * `min_points`. It releases the scene on the way, to keep the peak of memory down. */
 sf_status sf_scene_finish(sf_scene *scene, unsigned types, size_t min_points, sf_fit *fit);

@@ -50,7 +50,7 @@ static void add_hints(const sf_partition *partition, const touched *around, sf_a
 static void lay_bed(const sf_partition *partition, uint32_t seed, size_t wanted, sf_walk *walk, sf_seedbed *bed) {
     touched around = {0};
     sf_walk_clear(walk);
-    sf_walk_visit(walk, seed);
+    sf_walk_visit(walk, &seed, 1);
     bed->count = 0;
     for (size_t v = 0; v < walk->visited_count && bed->count < wanted; v++) {
         uint32_t point = walk->visited[v];
@@ -59,7 +59,7 @@ static void lay_bed(const sf_partition *partition, uint32_t seed, size_t wanted,
             continue;
         }
         bed->points[bed->count++] = point;
-        for (int k = 0; k < SF_NEIGHBOURS; k++) sf_walk_visit(walk, partition->graph->neighbours[point][k]);
+        sf_walk_visit(walk, partition->graph->neighbours[point], SF_NEIGHBOURS);
     }
     add_hints(partition, &around, &bed->hints);
 }

@@ -87,26 +87,75 @@ static sf_status mark_chunk(void *context, size_t chunk, int thread) {
     return SF_OK;
 }
 
-/* Builds the sketch of the marked points. The graph's points hold their positions in the tree for now. */
-static sf_status collect(sf_task *task, const thinning *thin, sf_sketch *sketch, sf_arena *arena) {
-    const sf_tree *tree = thin->tree;
-    size_t kept = 0, cells = 0;
-    for (size_t i = 0; i < tree->count; i++) kept += thin->marks[i] & KEPT, cells += thin->marks[i] / STARTS_CELL;
-    *sketch = (sf_sketch){.cells = sf_arena_alloc(arena, cells + 1, sizeof(sf_cell)),
-                          .kept = sf_arena_alloc(arena, kept, sizeof(uint32_t)),
-                          .noises = sf_arena_alloc(arena, kept, sizeof(float))};
-    sf_tree_point *points = sf_arena_alloc(arena, kept, sizeof *points);
-    if (arena->failed) return SF_NO_MEMORY;
-    uint32_t count = 0;
-    for (size_t i = 0; i < tree->count; i++) {
-        if (thin->marks[i] & STARTS_CELL) sketch->cells[sketch->cell_count++] = (sf_cell){(uint32_t)i, count};
-        if (!(thin->marks[i] & KEPT)) continue;
-        points[count] = tree->points[i];
-        points[count].index = count;
-        sketch->kept[count++] = (uint32_t)i;
+typedef struct {
+    uint32_t kept, cells;
+} tally;
+
+typedef struct {
+    const thinning *thin;
+    tally *tallies; /* for each chunk: first its own, then those of all before it */
+    sf_sketch *sketch;
+    sf_tree_point *points;
+} collection;
+
+static sf_status count_chunk(void *context, size_t chunk, int thread) {
+    (void)thread;
+    const collection *work = context;
+    const uint8_t *marks = work->thin->marks;
+    size_t end = sf_chunk_end(chunk, work->thin->tree->count, CHUNK_SIZE);
+    uint32_t kept = 0, cells = 0;
+#pragma omp simd reduction(+ : kept, cells)
+    for (size_t i = chunk * CHUNK_SIZE; i < end; i++) kept += marks[i] & KEPT, cells += marks[i] / STARTS_CELL;
+    work->tallies[chunk] = (tally){kept, cells};
+    return SF_OK;
+}
+
+static sf_status collect_chunk(void *context, size_t chunk, int thread) {
+    (void)thread;
+    const collection *work = context;
+    const sf_tree *tree = work->thin->tree;
+    const uint8_t *marks = work->thin->marks;
+    tally next = work->tallies[chunk];
+    for (size_t i = chunk * CHUNK_SIZE, end = sf_chunk_end(chunk, tree->count, CHUNK_SIZE); i < end; i++) {
+        if (marks[i] & STARTS_CELL) work->sketch->cells[next.cells++] = (sf_cell){(uint32_t)i, next.kept};
+        if (!(marks[i] & KEPT)) continue;
+        work->points[next.kept] = tree->points[i];
+        work->points[next.kept].index = next.kept;
+        work->sketch->kept[next.kept++] = (uint32_t)i;
     }
-    sketch->cells[cells] = (sf_cell){(uint32_t)tree->count, count};
-    sf_status status = sf_graph_build(task, points, count, arena, &sketch->graph);
+    return SF_OK;
+}
+
+/* Lists the cells and the marked points, each of which holds its place in `kept`. */
+static sf_status collect(sf_task *task, const thinning *thin, sf_arena *arena, sf_sketch *sketch) {
+    size_t chunks = sf_chunk_count(thin->tree->count, CHUNK_SIZE);
+    collection work = {thin, sf_arena_alloc(arena, chunks, sizeof(tally)), sketch, NULL};
+    sf_status status = work.tallies ? sf_parallel_for(task, chunks, count_chunk, &work) : SF_NO_MEMORY;
+    if (status != SF_OK) return status;
+    tally total = {0};
+    for (size_t c = 0; c < chunks; c++) {
+        tally own = work.tallies[c];
+        work.tallies[c] = total;
+        total.kept += own.kept, total.cells += own.cells;
+    }
+    work.points = sf_arena_alloc(arena, total.kept, sizeof *work.points);
+    *sketch = (sf_sketch){.graph = {.points = work.points, .count = total.kept},
+                          .cells = sf_arena_alloc(arena, total.cells + 1, sizeof(sf_cell)),
+                          .cell_count = total.cells,
+                          .kept = sf_arena_alloc(arena, total.kept, sizeof(uint32_t)),
+                          .noises = sf_arena_alloc(arena, total.kept, sizeof(float))};
+    if (arena->failed) return SF_NO_MEMORY;
+    sketch->cells[total.cells] = (sf_cell){(uint32_t)thin->tree->count, total.kept};
+    return sf_parallel_for(task, chunks, collect_chunk, &work);
+}
+
+/* Builds the sketch of the marked points. The graph's points hold their positions in the tree for now. */
+static sf_status link_marked(sf_task *task, const thinning *thin, sf_arena *arena, sf_sketch *sketch) {
+    sf_status status = collect(task, thin, arena, sketch);
+    if (status != SF_OK) return status;
+    sf_tree_point *points = sketch->graph.points;
+    size_t count = sketch->graph.count;
+    status = sf_graph_build(task, points, count, arena, &sketch->graph);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t *kept_as = &sketch->kept[points[i].index];
         points[i].index = *kept_as;
@@ -140,10 +189,10 @@ sf_status sf_sketch_build(sf_task *task, const sf_tree *tree, const sf_scales *s
     thinning thin = {tree, scales, (size_t)(FLAT_KEEPS * factor), sf_arena_alloc(&scratch, tree->count, 1)};
     sf_status status =
         thin.marks ? sf_parallel_for(task, sf_chunk_count(tree->count, CHUNK_SIZE), mark_chunk, &thin) : SF_NO_MEMORY;
-    if (status == SF_OK) status = collect(task, &thin, sketch, arena);
+    if (status == SF_OK) status = link_marked(task, &thin, arena, sketch);
     for (int graphs = 1; graphs < MAX_GRAPHS && status == SF_OK && thin_scan_lines(&thin, sketch); graphs++) {
         sf_arena_release(arena);
-        status = collect(task, &thin, sketch, arena);
+        status = link_marked(task, &thin, arena, sketch);
     }
     sf_arena_release(&scratch);
     for (size_t i = 0; status == SF_OK && i < sketch->graph.count; i++) {

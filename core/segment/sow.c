@@ -9,7 +9,11 @@
 #include "core/segment/seed.h"
 #include "core/segment/steps.h"
 
-enum { LARGEST_BATCH = 64, THICKNESS_CLASSES = 24 };
+enum {
+    LARGEST_BATCH = 64,     /* seeds: enough to keep the threads busy */
+    THICKNESS_CLASSES = 24, /* finer ones would leave too few seeds in each to scatter */
+    CHUNK_SIZE = 1 << 13,   /* points for each parallel item */
+};
 
 /* Nats. Where a point right on a surface would save less, nothing can be told from clutter. */
 static const double LEAST_SAVING = 0.6;
@@ -106,17 +110,25 @@ static size_t class_of(const sf_locale *locale) {
     return (size_t)(sqrtf(sf_minf(locale->thickness, 1)) * (THICKNESS_CLASSES - 1));
 }
 
-/* Lists the clutter by thickness, and scattered within each class so that a batch's seeds lie far apart. */
-static size_t list_seeds(const sowing *sow, uint32_t *seeds) {
+/* Marks the points that cannot be seeds as tried. */
+static sf_status rule_out_chunk(void *context, size_t chunk, int thread) {
+    (void)thread;
+    const sowing *sow = context;
     const sf_graph *graph = sow->partition->graph;
-    size_t ends[THICKNESS_CLASSES + 1] = {0};
-    for (size_t i = 0; i < graph->count; i++) {
+    for (size_t i = chunk * CHUNK_SIZE, end = sf_chunk_end(chunk, graph->count, CHUNK_SIZE); i < end; i++)
         sow->tried[i] =
             sow->partition->labels[i] != SF_CLUTTER ||
             sf_clutter_cost(&graph->locales[i]) - log(sf_roughness_at(sow->partition, sow->plan, (uint32_t)i)) <
                 LEAST_SAVING;
-        ends[class_of(&graph->locales[i]) + 1] += !sow->tried[i];
-    }
+    return SF_OK;
+}
+
+/* Lists the untried points by thickness, and scattered within each class so that a batch's seeds lie far apart. */
+static size_t list_seeds(const sowing *sow, uint32_t *seeds) {
+    const sf_graph *graph = sow->partition->graph;
+    size_t ends[THICKNESS_CLASSES + 1] = {0};
+    for (size_t i = 0; i < graph->count; i++)
+        if (!sow->tried[i]) ends[class_of(&graph->locales[i]) + 1]++;
     for (size_t c = 1; c <= THICKNESS_CLASSES; c++) ends[c] += ends[c - 1];
     size_t starts[THICKNESS_CLASSES];
     memcpy(starts, ends, sizeof starts);
@@ -159,7 +171,10 @@ sf_status sf_sow(sf_partition *partition, const sf_sowing *plan) {
             (sf_walk){sf_arena_zeroed(&arena, points, 1), sf_arena_alloc(&arena, points + 1, sizeof(uint32_t)),
                       sf_arena_alloc(&arena, points, sizeof(uint32_t)), 0, 0};
     uint32_t *seeds = (uint32_t *)partition->spare;
-    sf_status status = arena.failed ? SF_NO_MEMORY : run_batches(&sow, seeds, list_seeds(&sow, seeds));
+    sf_status status = arena.failed
+                           ? SF_NO_MEMORY
+                           : sf_parallel_for(partition->task, sf_chunk_count(points, CHUNK_SIZE), rule_out_chunk, &sow);
+    if (status == SF_OK) status = run_batches(&sow, seeds, list_seeds(&sow, seeds));
     sf_arena_release(&arena);
     return status == SF_OK ? sf_partition_regroup(partition) : status;
 }

@@ -1,4 +1,5 @@
 #include "core/base/parallel.h"
+#include "core/base/sets.h"
 #include "core/segment/steps.h"
 
 enum {
@@ -7,40 +8,25 @@ enum {
     SMALLEST_CORE = 10, /* inner points that make a piece in its own right */
 };
 
-/* Union-find over the points, in which a root holds minus its set's size. */
+/* Disjoint sets of the points. */
 typedef struct {
     const sf_partition *partition;
     int32_t *parents;
     uint8_t *cored; /* of roots: whether the set holds a core. NULL where necks are not cut */
 } forest;
 
-static int32_t root_of(int32_t *parents, int32_t point) {
-    while (parents[point] >= 0) {
-        if (parents[parents[point]] >= 0) parents[point] = parents[parents[point]];
-        point = parents[point];
-    }
-    return point;
-}
-
-/* Returns the new root. */
-static int32_t unite(int32_t *parents, int32_t root, int32_t other) {
-    int32_t larger = parents[other] < parents[root] ? other : root, smaller = larger == root ? other : root;
-    parents[larger] += parents[smaller];
-    parents[smaller] = larger;
-    return larger;
-}
-
 /* Unites a point with its nearest neighbours on the same patch, but never two cores. */
 static void link(const forest *sets, uint32_t point, int nearest) {
     const int32_t *labels = sets->partition->labels;
-    int32_t *parents = sets->parents, root = root_of(parents, (int32_t)point);
+    int32_t *parents = sets->parents;
+    uint32_t root = sf_set_root(parents, point);
     for (int k = 0; k < nearest; k++) {
-        int32_t other = (int32_t)sets->partition->graph->neighbours[point][k];
-        if (labels[other] != labels[point] || parents[other] == root) continue;
-        other = root_of(parents, other);
+        uint32_t other = sets->partition->graph->neighbours[point][k];
+        if (labels[other] != labels[point] || parents[other] == (int32_t)root) continue;
+        other = sf_set_root(parents, other);
         if (other == root || (sets->cored && sets->cored[root] && sets->cored[other])) continue;
         bool cored = sets->cored && (sets->cored[root] || sets->cored[other]);
-        root = unite(parents, root, other);
+        root = sf_sets_unite(parents, root, other);
         if (cored) sets->cored[root] = true;
     }
 }
@@ -50,18 +36,18 @@ static void link_inner(const forest *sets, uint32_t point) {
     const sf_partition *partition = sets->partition;
     const sf_patch *beside[SF_NEIGHBOURS];
     int count = sf_patches_beside(partition, point, beside);
-    int32_t root = root_of(sets->parents, (int32_t)point);
+    uint32_t root = sf_set_root(sets->parents, point);
     for (int k = 0; k < SF_NEIGHBOURS; k++) {
         uint32_t other = partition->graph->neighbours[point][k];
         if (partition->labels[other] != partition->labels[point] || !sets->cored[other] ||
-            root_of(sets->parents, (int32_t)other) == root)
+            sf_set_root(sets->parents, other) == root)
             continue;
         bool parted = false;
         for (int face = 0; face < count && !parted; face++)
             parted = sf_surface_distance(&beside[face]->surface, sf_graph_point(partition->graph, point)) *
                          sf_surface_distance(&beside[face]->surface, sf_graph_point(partition->graph, other)) <
                      0;
-        if (!parted) root = unite(sets->parents, root, root_of(sets->parents, (int32_t)other));
+        if (!parted) root = sf_sets_unite(sets->parents, root, other);
     }
 }
 
@@ -83,8 +69,7 @@ static sf_status find_pieces(void *context, size_t index, int thread) {
     /* The shorter links join most of a patch. The longer ones matter only to points that are still in a minority. */
     for (size_t m = 0; m < patch->count; m++) link(sets, members[m], SHORTER_LINKS);
     for (size_t m = 0; m < patch->count; m++)
-        if (-2 * (int64_t)sets->parents[root_of(sets->parents, (int32_t)members[m])] <= patch->count)
-            link(sets, members[m], SF_NEIGHBOURS);
+        if (2 * sf_set_size(sets->parents, members[m]) <= patch->count) link(sets, members[m], SF_NEIGHBOURS);
     return SF_OK;
 }
 
@@ -93,8 +78,8 @@ static sf_status label_pieces(sf_partition *partition, size_t index, bool *chang
     sf_patch patch = partition->patches[index];
     const uint32_t *members = partition->members + patch.first;
     int32_t *parents = partition->spare;
-    if (-parents[root_of(parents, (int32_t)members[0])] == (int32_t)patch.count) return SF_OK;
-    *changed = true;
+    if (sf_set_size(parents, members[0]) == patch.count) return SF_OK;
+    *changed = partition->patches[index].shrunk = true;
     for (size_t m = 0; m < patch.count; m++) {
         int32_t size = -parents[members[m]];
         if (size <= 0 || 2 * (size_t)size > patch.count) continue;
@@ -103,7 +88,7 @@ static sf_status label_pieces(sf_partition *partition, size_t index, bool *chang
         if (status != SF_OK) return status;
     }
     for (size_t m = 0; m < patch.count; m++)
-        partition->labels[members[m]] = partition->labels[root_of(parents, (int32_t)members[m])];
+        partition->labels[members[m]] = partition->labels[sf_set_root(parents, members[m])];
     return SF_OK;
 }
 
@@ -113,7 +98,7 @@ static sf_status split(sf_partition *partition, uint8_t *cored) {
     sf_status status =
         sf_parallel_for(partition->task, count, find_pieces, &(forest){partition, partition->spare, cored});
     for (size_t p = 0; p < count && status == SF_OK; p++) status = label_pieces(partition, p, &changed);
-    return status == SF_OK && changed ? sf_partition_regroup(partition) : status;
+    return status == SF_OK && changed ? sf_partition_regroup_shrunk(partition) : status;
 }
 
 sf_status sf_split(sf_partition *partition) {

@@ -2,12 +2,13 @@
 #ifndef SF_SEGMENT_STEPS_H
 #define SF_SEGMENT_STEPS_H
 
+#include "core/segment/contacts.h"
 #include "core/segment/grow.h"
 
 /* Grows new patches in the clutter, from the smoothest seeds first. */
 sf_status sf_sow(sf_partition *partition, const sf_sowing *plan);
 /* Gives each point to the patch around it that explains it best, or to clutter. */
-sf_status sf_relabel(sf_partition *partition, int sweeps);
+sf_status sf_relabel(sf_partition *partition);
 /* Makes each connected piece of a patch a patch of its own. */
 sf_status sf_split(sf_partition *partition);
 /* The same, and also parts pieces that hang together only by their fringes, as coplanar faces do along the edges of a
@@ -32,8 +33,5 @@ sf_status sf_bridge_shadows(sf_partition *partition);
 
 /* The best label for a position, judged by the labels around the graph's point `near`. */
 int32_t sf_best_label(const sf_partition *partition, sf_vec3 position, uint32_t near);
-
-/* Standard deviations past which no point is on a patch. */
-#define SF_WIDEST_BAND 4.0
 
 #endif

@@ -51,6 +51,11 @@ static double distinctness(const double size[2], sf_turns turns) {
     return fmin(turns.around, fmin(1.5 * fabs(size[1]), 1 / fabs(size[1])));
 }
 
+static bool is_shallow(sf_turns turns, size_t count) {
+    (void)count;
+    return turns.around < SF_LEAST_WINDOW;
+}
+
 static sf_status bound(const sf_surface *surface, const sf_support *support, sf_shape *shape) {
     double radius = surface->size[0], slope = surface->size[1];
     sf_span span = sf_span_along(surface, support);
@@ -88,6 +93,7 @@ const sf_shape_ops sf_cone_ops = {
     .is_valid = is_valid,
     .price = 6,
     .distinctness = distinctness,
+    .is_shallow = is_shallow,
     .bound = bound,
     .surface = surface_of,
 };

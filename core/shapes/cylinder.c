@@ -1,5 +1,6 @@
 #include "core/shapes/extent.h"
 #include "core/shapes/linear.h"
+#include "core/shapes/nominal.h"
 
 static const sf_field FIELDS[] = {
     {"start", SF_FIELD_POINT, offsetof(sf_shape, cylinder.start)},
@@ -47,6 +48,18 @@ static double distinctness(const double size[2], sf_turns turns) {
     return turns.around;
 }
 
+/* A short arc of few points is as likely a dent, or a corner of something else. */
+static bool is_shallow(sf_turns turns, size_t count) {
+    /* Points times square radians: some 70 points on a 60-degree arc, or 270 on one of 30. */
+    static const double ARC_EVIDENCE = 6;
+    return (double)count * turns.around * turns.around < ARC_EVIDENCE;
+}
+
+static void gauge(const sf_surface *surface, double radius_sigma, sf_unit units, sf_shape *shape) {
+    shape->cylinder.radius_sigma = radius_sigma;
+    shape->cylinder.nominal = sf_nominal_size(surface->size[0], radius_sigma, units);
+}
+
 static sf_status bound(const sf_surface *surface, const sf_support *support, sf_shape *shape) {
     sf_span span = sf_span_along(surface, support);
     shape->cylinder.start = sf_add_scaled(surface->origin, surface->axis, span.low);
@@ -79,6 +92,8 @@ const sf_shape_ops sf_cylinder_ops = {
     .is_valid = is_valid,
     .price = 5,
     .distinctness = distinctness,
+    .is_shallow = is_shallow,
+    .gauge = gauge,
     .bound = bound,
     .surface = surface_of,
 };

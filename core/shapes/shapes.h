@@ -19,6 +19,10 @@ typedef struct {
     double overall;
 } sf_turns;
 
+/* Radians, likewise: a window of some 55 degrees. A smaller one on a sphere, cone or torus fits almost any smooth
+ * casting, however many points it has, and implies a large shape that is not there. */
+#define SF_LEAST_WINDOW 0.27
+
 /* The points that a shape is bounded to. */
 typedef struct {
     const float *x, *y, *z;
@@ -47,6 +51,10 @@ typedef struct {
     double price; /* in parameters: its own, and more where it is rare in made things */
     /* Radians: the least of the turns that set it apart from simpler types. */
     double (*distinctness)(const double size[2], sf_turns turns);
+    /* Whether `count` points of a scan turn too little to prove the type. The plane, as the simplest, has none. */
+    bool (*is_shallow)(sf_turns turns, size_t count);
+    /* Only for a type that reports the standard error of its radius: sets that, and what follows from it. */
+    void (*gauge)(const sf_surface *surface, double radius_sigma, sf_unit units, sf_shape *shape);
     /* Sets a shape's parameters. */
     sf_status (*bound)(const sf_surface *surface, const sf_support *support, sf_shape *shape);
     sf_surface (*surface)(const sf_shape *shape);

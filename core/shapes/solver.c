@@ -114,6 +114,15 @@ static double solve(const equations *system, double damping, double step[SF_MAX_
     return promised;
 }
 
+size_t sf_deal_sample(sf_point_source point_at, const void *context, size_t count, size_t most, sf_block *blocks) {
+    size_t taken = count < most * SF_BLOCK ? count : most * SF_BLOCK, block_count = (taken + SF_BLOCK - 1) / SF_BLOCK;
+    for (size_t b = 0; b < block_count; b++) {
+        blocks[b].count = 0;
+        for (size_t k = b; k < taken; k += block_count) sf_block_add(&blocks[b], point_at(context, k * count / taken));
+    }
+    return block_count;
+}
+
 /* A surface, and what a step from it needs. */
 typedef struct {
     sf_surface surface;

@@ -13,6 +13,11 @@ typedef struct {
 /* How well a surface fits points as it is. `least` is the smallest believable standard deviation; above zero. */
 sf_residual sf_surface_residual(const sf_surface *surface, const sf_block *points, double least);
 
+/* Deals an even sample of `count` points into at most `most` blocks, each of which is then a fair sample too. Returns
+ * their number. */
+typedef sf_vec3 (*sf_point_source)(const void *context, size_t i);
+size_t sf_deal_sample(sf_point_source point_at, const void *context, size_t count, size_t most, sf_block *blocks);
+
 /* Improves a surface by at most `steps` steps. The residual is that of the first block, which should be a fair sample.
  */
 sf_residual sf_surface_refine(sf_surface *surface, const sf_block *blocks, size_t block_count, double least, int steps);

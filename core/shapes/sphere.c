@@ -57,6 +57,11 @@ static double distinctness(const double size[2], sf_turns turns) {
     return turns.overall;
 }
 
+static bool is_shallow(sf_turns turns, size_t count) {
+    (void)count;
+    return turns.overall < SF_LEAST_WINDOW;
+}
+
 static sf_status bound(const sf_surface *surface, const sf_support *support, sf_shape *shape) {
     (void)support;
     shape->sphere = (sf_sphere){surface->origin, surface->size[0]};
@@ -92,6 +97,7 @@ const sf_shape_ops sf_sphere_ops = {
     .is_valid = is_valid,
     .price = 5.5,
     .distinctness = distinctness,
+    .is_shallow = is_shallow,
     .bound = bound,
     .surface = surface_of,
 };

@@ -50,6 +50,12 @@ static double distinctness(const double size[2], sf_turns turns) {
     return fmin(turns.around, turns.across) / 2;
 }
 
+/* An elbow may sweep half a window. */
+static bool is_shallow(sf_turns turns, size_t count) {
+    (void)count;
+    return turns.across < SF_LEAST_WINDOW || turns.around < SF_LEAST_WINDOW / 2;
+}
+
 static sf_status bound(const sf_surface *surface, const sf_support *support, sf_shape *shape) {
     sf_arc arc = sf_arc_around(surface, support, surface->size[1]);
     shape->torus = (sf_torus){surface->origin,  surface->axis, surface->size[1],
@@ -97,6 +103,7 @@ const sf_shape_ops sf_torus_ops = {
     .is_valid = is_valid,
     .price = 7.5,
     .distinctness = distinctness,
+    .is_shallow = is_shallow,
     .bound = bound,
     .surface = surface_of,
 };

@@ -2,29 +2,28 @@
 
 #include <stdlib.h>
 
+#include "core/base/sets.h"
+
 enum { SCORED_POINTS = 20 };
 
-static uint32_t root_of(uint32_t *parents, uint32_t point) {
-    while (parents[point] != point) point = parents[point] = parents[parents[point]];
-    return point;
-}
-
-/* A face that a cut or a shadow has parted becomes two, since that is all that its points can show. */
-static void number_faces(sf_example *example, uint32_t *parents) {
+/* A face that a cut or a shadow has parted becomes two, since that is all that its points can show. Faces are numbered
+ * in the order of their first points. */
+static void number_faces(sf_example *example, int32_t *parents, int32_t *numbers) {
     const sf_graph *graph = sf_example_graph(example);
     sf_truth *truths = example->truths;
-    for (uint32_t i = 0; i < graph->count; i++) parents[i] = i;
-    for (uint32_t i = 0; i < graph->count; i++)
-        for (int k = 0; k < SF_NEIGHBOURS; k++) {
-            if (truths[graph->neighbours[i][k]].face != truths[i].face) continue;
-            uint32_t a = root_of(parents, i), b = root_of(parents, graph->neighbours[i][k]);
-            parents[a > b ? a : b] = a > b ? b : a;
-        }
+    sf_sets_reset(parents, graph->count);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        numbers[i] = -1;
+        for (int k = 0; k < SF_NEIGHBOURS; k++)
+            if (truths[graph->neighbours[i][k]].face == truths[i].face)
+                sf_sets_unite(parents, i, graph->neighbours[i][k]);
+    }
     for (uint32_t i = 0; i < graph->count; i++) {
         if (truths[i].face < 0) continue;
-        uint32_t root = root_of(parents, i);
-        truths[i].face = root == i ? (int32_t)example->face_count++ : truths[root].face;
-        example->sizes[truths[i].face]++;
+        int32_t *number = &numbers[sf_set_root(parents, i)];
+        if (*number < 0) *number = (int32_t)example->face_count++;
+        truths[i].face = *number;
+        example->sizes[*number]++;
     }
 }
 
@@ -33,10 +32,10 @@ static sf_status label(sf_example *example, const sf_truth *truths) {
     sf_arena *arena = &example->scene.memory;
     example->truths = sf_arena_alloc(arena, graph->count, sizeof *example->truths);
     example->sizes = sf_arena_zeroed(arena, graph->count, sizeof *example->sizes);
-    uint32_t *parents = sf_arena_alloc(arena, graph->count, sizeof *parents);
+    int32_t *parents = sf_arena_alloc(arena, graph->count, sizeof *parents);
     if (arena->failed) return SF_NO_MEMORY;
     for (size_t i = 0; i < graph->count; i++) example->truths[i] = truths[graph->points[i].index];
-    number_faces(example, parents);
+    number_faces(example, parents, example->scene.partition.spare);
     return SF_OK;
 }
 

@@ -1,4 +1,5 @@
-/* Segmentation: index the cloud, measure its noise, sketch it, partition the sketch, and label every point. */
+/* Segmentation by either method: index the cloud, measure its noise, sketch it, let the network propose patches if it
+ * is asked for, partition the sketch, and label every point. */
 #include "core/base/task.h"
 #include "core/sctnet/propose.h"
 #include "core/segment/scene.h"
@@ -10,7 +11,8 @@ static sf_status segment(sf_task *task, const sf_cloud *cloud, const void *argum
     sf_status status = sf_scene_prepare(task, cloud, options->fit.noise, learned ? 0.1 : 0.4, &scene);
     scene.partition.labels_fixed = options->unrefined;
     if (status == SF_OK && learned) status = sf_scene_propose(&scene, options->fit.network, 0.75);
-    if (status == SF_OK && !scene.partition.labels_fixed) status = sf_scene_partition(&scene, options->fit.seed, 0.85);
+    if (status == SF_OK && !scene.partition.labels_fixed)
+        status = sf_scene_partition(&scene, SF_THOROUGH, options->fit.seed, 0.85);
     if (status == SF_OK) status = sf_scene_finish(&scene, options->types, options->min_points, fit);
     sf_scene_release(&scene);
     return status;
