@@ -130,17 +130,24 @@ test-packaging:
 test:
 	@scripts/setup build run test
 	@scripts/setup-laszip || true
+	@scripts/setup-seaweedfs || true
+	@scripts/with-s3 $(MAKE) --silent test-each-build
+	@$(if $(SANITIZE),,$(MAKE) --silent browser)
+
+.PHONY: test-each-build
+test-each-build:
 	@for sanitizer in $(or $(SANITIZE),'' address thread); do \
 		echo "Testing the $${sanitizer:-plain} build"; \
 		$(MAKE) $(PARALLEL) unit e2e SANITIZE=$$sanitizer || exit 1; \
 	done
-	@$(if $(SANITIZE),,$(MAKE) --silent browser)
 
 # ONLY=word runs the suites whose path holds that word, or the end-to-end tests whose name does.
 unit: $(foreach suite,$(SUITES:.c=),$(if $(findstring $(or $(ONLY),/),$(suite)),$(BUILD)/$(suite).run))
 
 %.run: %
-	@$<
+	@$(BESIDE) $<
+
+%/test_blobs.run: BESIDE = scripts/with-s3
 
 # The independent readers that come from npm.
 build/readers/package.json: tests/e2e/readers/package.json

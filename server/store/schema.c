@@ -43,6 +43,12 @@ static const char TOKENS[] =
     "CREATE INDEX derived_tokens ON tokens (owner, expires_at) WHERE maker <> '';"
     "CREATE TABLE token_key (key BYTEA NOT NULL CHECK (length(key) = 32));";
 
+/* Its one row gives the database a name in the bucket, and paces the search for orphans. */
+static const char BLOB_HOME[] =
+    "CREATE TABLE blob_home (one BIGINT PRIMARY KEY CHECK (one = 1), id TEXT NOT NULL,"
+    "  in_s3 BIGINT NOT NULL DEFAULT 0, swept_at BIGINT NOT NULL DEFAULT 0);"
+    "CREATE TABLE orphans (name TEXT PRIMARY KEY, first_seen BIGINT NOT NULL, last_seen BIGINT NOT NULL);";
+
 const char *const SCHEMA[] = {
-    BLOBS, FILES, JOBS, JOB_INPUTS, TOKENS, NULL,
+    BLOBS, BLOB_HOME, FILES, JOBS, JOB_INPUTS, TOKENS, NULL,
 };

@@ -1,0 +1,186 @@
+#include "server/store/s3/blobs.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/store/cache.h"
+#include "server/store/s3/transfer.h"
+#include "server/store/s3/xml.h"
+
+/* An unfinished multipart upload is listed as its key, this, and its id. */
+#define UPLOAD_MARK "?"
+
+typedef struct download {
+    const char *key;
+    LIST_ENTRY(download) link;
+} download;
+
+typedef struct {
+    blob_store interface;
+    s3_place place;
+    s3_client *client;
+    int scratch;
+    pthread_mutex_t lock;
+    pthread_cond_t download_ended;
+    LIST_HEAD(, download) downloads;
+} s3_blobs;
+
+/* Other blobs are read once, to be parsed. */
+static bool is_worth_caching(const char *key) {
+    const char *suffix = strrchr(key, '.');
+    return suffix && strcmp(suffix, BLOB_LABELS_SUFFIX) == 0;
+}
+
+static store_status put(blob_store *store, const char *key, spool *content) {
+    s3_blobs *self = (s3_blobs *)store;
+    store_status status = s3_upload(self->client, key, content->fd, content->size);
+    if (status == STORE_OK && is_worth_caching(key)) spool_move(content, self->scratch, key);
+    return status;
+}
+
+static store_status fetch(s3_blobs *self, const char *key, int *fd) {
+    spool *copy = NULL;
+    store_status status = spool_new(self->scratch, &copy);
+    if (status == STORE_OK) status = s3_download(self->client, key, copy->fd);
+    if (status == STORE_OK && is_worth_caching(key)) spool_move(copy, self->scratch, key);
+    if (status == STORE_OK && (*fd = fcntl(copy->fd, F_DUPFD_CLOEXEC, 0)) < 0) status = store_errno("open a blob");
+    spool_free(copy);
+    return status;
+}
+
+static bool is_downloading(const s3_blobs *self, const char *key) {
+    for (const download *other = LIST_FIRST(&self->downloads); other; other = LIST_NEXT(other, link))
+        if (strcmp(other->key, key) == 0) return true;
+    return false;
+}
+
+/* Those who want one blob take turns, so that all but the first find it cached. */
+static store_status open_blob(blob_store *store, const char *key, int *fd) {
+    s3_blobs *self = (s3_blobs *)store;
+    *fd = -1;
+    if (!is_worth_caching(key)) return fetch(self, key, fd);
+    download turn = {.key = key};
+    pthread_mutex_lock(&self->lock);
+    while (is_downloading(self, key)) pthread_cond_wait(&self->download_ended, &self->lock);
+    LIST_INSERT_HEAD(&self->downloads, &turn, link);
+    pthread_mutex_unlock(&self->lock);
+    *fd = cache_open(self->scratch, key);
+    store_status status = *fd >= 0 ? STORE_OK : fetch(self, key, fd);
+    pthread_mutex_lock(&self->lock);
+    LIST_REMOVE(&turn, link);
+    pthread_cond_broadcast(&self->download_ended);
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static store_status remove_blob(blob_store *store, const char *name) {
+    s3_blobs *self = (s3_blobs *)store;
+    char key[S3_TOKEN_SIZE];
+    size_t length = strcspn(name, UPLOAD_MARK);
+    snprintf(key, sizeof key, "%.*s", (int)length, name);
+    if (is_worth_caching(name)) unlinkat(self->scratch, name, 0);
+    store_status status = name[length] ? s3_abort_upload(self->client, key, name + length + 1)
+                                       : s3_send(self->client, &(s3_call){"DELETE", .key = key});
+    return status == STORE_MISSING ? STORE_OK : status;
+}
+
+/* ---- Listing ---- */
+
+typedef struct {
+    const s3_blobs *store;
+    name_visitor *visit;
+    void *context;
+    char key[S3_TOKEN_SIZE], upload_id[S3_TOKEN_SIZE];       /* of the entry being read */
+    char next[S3_TOKEN_SIZE], next_upload_id[S3_TOKEN_SIZE]; /* where the next page starts */
+    bool truncated;
+} listing;
+
+static void visit_entry(const listing *self) {
+    size_t skipped = strlen(self->store->place.folder);
+    if (strncmp(self->key, self->store->place.folder, skipped) != 0 || !blob_is_key(self->key + skipped)) return;
+    char name[2 * S3_TOKEN_SIZE];
+    snprintf(name, sizeof name, "%s%s%s", self->key + skipped, self->upload_id[0] ? UPLOAD_MARK : "", self->upload_id);
+    self->visit(self->context, name);
+}
+
+static void read_element(void *context, const char *name, const char *value) {
+    listing *self = context;
+    char *kept = NULL;
+    if (strcmp(name, "Key") == 0) kept = self->key;
+    if (strcmp(name, "UploadId") == 0) kept = self->upload_id;
+    if (strcmp(name, "NextContinuationToken") == 0 || strcmp(name, "NextKeyMarker") == 0) kept = self->next;
+    if (strcmp(name, "NextUploadIdMarker") == 0) kept = self->next_upload_id;
+    if (kept) snprintf(kept, S3_TOKEN_SIZE, "%s", value);
+    if (strcmp(name, "IsTruncated") == 0) self->truncated = strcmp(value, "true") == 0;
+    if (strcmp(name, "Contents") == 0 || strcmp(name, "Upload") == 0) visit_entry(self);
+}
+
+static const char *unless_empty(const char *string) {
+    return *string ? string : NULL;
+}
+
+static s3_call page_of_objects(const listing *self) {
+    return (s3_call){"GET", .query = {{"continuation-token", unless_empty(self->next)},
+                                      {"list-type", "2"},
+                                      {"prefix", self->store->place.folder}}};
+}
+
+static s3_call page_of_uploads(const listing *self) {
+    return (s3_call){"GET", .query = {{"key-marker", unless_empty(self->next)},
+                                      {"prefix", self->store->place.folder},
+                                      {"upload-id-marker", unless_empty(self->next_upload_id)},
+                                      {"uploads", ""}}};
+}
+
+static store_status list(const s3_blobs *store, s3_call (*page)(const listing *), name_visitor *visit, void *context) {
+    listing self = {store, visit, context, .truncated = true};
+    store_status status = STORE_OK;
+    while (status == STORE_OK && self.truncated) {
+        text reply = {0};
+        s3_call call = page(&self);
+        call.reply = &reply;
+        status = s3_send(store->client, &call);
+        self = (listing){store, visit, context, .truncated = false};
+        if (status == STORE_OK && (!xml_each(&reply, read_element, &self) || (self.truncated && !self.next[0]))) {
+            log_error("S3: %s does not list objects as S3 does", store->place.bucket_url);
+            status = STORE_FAILED;
+        }
+        free(reply.bytes);
+    }
+    return status;
+}
+
+static store_status each(blob_store *store, name_visitor *visit, void *context) {
+    store_status status = list((s3_blobs *)store, page_of_objects, visit, context);
+    return status == STORE_OK ? list((s3_blobs *)store, page_of_uploads, visit, context) : status;
+}
+
+static void close_store(blob_store *store) {
+    s3_blobs *self = (s3_blobs *)store;
+    s3_client_free(self->client);
+    pthread_cond_destroy(&self->download_ended);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+/* By listing, since some servers answer a write to a misspelt bucket by making it. */
+static bool can_reach(const s3_blobs *self) {
+    s3_call call = {"GET", .query = {{"list-type", "2"}, {"max-keys", "1"}, {"prefix", self->place.folder}}};
+    return s3_send(self->client, &call) == STORE_OK;
+}
+
+blob_store *s3_blobs_open(const char *url, const char *database_id, int scratch) {
+    s3_blobs *self = malloc(sizeof *self);
+    if (!self) return NULL;
+    *self = (s3_blobs){{put, open_blob, remove_blob, each, close_store}, .scratch = scratch};
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->download_ended, NULL);
+    if (s3_place_read(&self->place, url, database_id)) self->client = s3_client_new(&self->place);
+    if (self->client && can_reach(self)) return &self->interface;
+    close_store(&self->interface);
+    return NULL;
+}
