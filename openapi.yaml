@@ -966,6 +966,11 @@ components:
           const: true
         crs: {type: string, description: "The coordinate system that the cloud's file names, if any."}
         noise: {$ref: "#/components/schemas/Length", description: "The standard deviation, as given or as estimated."}
+        spacing:
+          $ref: "#/components/schemas/Positive"
+          description: >-
+            Present where a thinned copy was fitted, for the option `spacing` or, with a warning, for lack of memory:
+            how far apart its points were. Labels, counts and distances still cover every point.
         points: {$ref: "#/components/schemas/Count", description: "In the clouds, within any region."}
         labelled: {$ref: "#/components/schemas/Count", description: "Of those, on a shape."}
         shapes: {type: array, items: {$ref: "#/components/schemas/Shape"}}

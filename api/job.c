@@ -85,11 +85,14 @@ static bool read_region(json_t *value, const char *name, void *target, api_probl
 static const api_field OF_FITS[] = {
     {"noise", api_read_positive, offsetof(sf_fit_options, noise), false},
     {"seed", api_read_whole, offsetof(sf_fit_options, seed), false},
-    {"spacing", api_read_positive, offsetof(sf_fit_options, spacing), false},
     {"stations", read_stations, 0, false},
     {0},
 };
-static const api_field OF_LOADING[] = {{"region", read_region, offsetof(api_job, region), false}, {0}};
+static const api_field OF_LOADING[] = {
+    {"spacing", api_read_positive, offsetof(api_job, spacing), false},
+    {"region", read_region, offsetof(api_job, region), false},
+    {0},
+};
 
 static const api_option_help COMMON_HELP[] = {
     {"noise", "LENGTH", "the standard deviation (default: estimated)"},
@@ -151,10 +154,32 @@ void api_job_release(api_job *job) {
 api_memory api_job_memory(const api_job *job) {
     static const api_memory OF_NETWORK = {.fixed = 32 << 20, .per_point = 200};
     api_memory need = job->type->memory;
+    if (job->spacing > 0 && need.per_point < SF_THINNED_POINT_BYTES) need.per_point = SF_THINNED_POINT_BYTES;
     if (!job->type->uses_network || !job->type->uses_network(job->options)) return need;
     need.fixed += OF_NETWORK.fixed;
     need.per_point += OF_NETWORK.per_point;
     return need;
+}
+
+static sf_load_options loading_of(const api_job *job, const api_job_means *means) {
+    api_memory need = api_job_memory(job);
+    uint64_t taken = need.fixed + (means->prior ? need.per_prior_shape * means->prior->shape_count : 0);
+    /* No memory at all would mean no limit. */
+    return (sf_load_options){job->region, job->spacing, means->memory > taken ? means->memory - taken : 1,
+                             need.per_point};
+}
+
+sf_status api_job_run(sf_task *task, const api_job *job, const api_job_means *means, sf_model **model) {
+    sf_fit_options *fit = job->options;
+    fit->network = means->network;
+    fit->labels_file = &means->labels_file;
+    if (means->prior) job->type->set_prior(job->options, means->prior);
+    sf_load_options loading = loading_of(job, means);
+    sf_cloud *cloud = NULL;
+    sf_status status = sf_cloud_load(task, means->caches, means->cache_count, &loading, &cloud);
+    if (status == SF_OK) status = job->type->run(task, cloud, job->options, model);
+    sf_cloud_free(cloud);
+    return status;
 }
 
 json_t *api_job_request_json(json_t *request) {

@@ -53,6 +53,7 @@ typedef struct {
     json_t *given_options;
     void *options;     /* for type->run */
     sf_region *region; /* NULL for the whole cloud */
+    double spacing;    /* 0 for all points */
 } api_job;
 
 /* Reads {type, cloud, prior, options, name, metadata}. Release the job afterwards, even if this fails. */
@@ -60,6 +61,20 @@ bool api_read_job(json_t *request, api_job *job, api_problem *problem);
 void api_job_release(api_job *job);
 /* What the job needs to fit all of its points. */
 api_memory api_job_memory(const api_job *job);
+
+/* What a job is run with. All of it is borrowed. */
+typedef struct {
+    const int *caches; /* of its clouds */
+    size_t cache_count;
+    const sf_model *prior;     /* NULL if it has none */
+    const sf_network *network; /* NULL for the shipped one */
+    uint64_t memory;           /* bytes; clouds that need more are thinned */
+    int labels_file;           /* empty; it gets the labels */
+} api_job_means;
+
+/* Loads the clouds, and fits them. The caller frees the model. */
+sf_status api_job_run(sf_task *task, const api_job *job, const api_job_means *means, sf_model **model);
+
 /* A checked request as its job shows it: in one order, and always with options. */
 json_t *api_job_request_json(json_t *request);
 

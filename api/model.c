@@ -205,6 +205,7 @@ static bool read_model(const reading *in, json_t *object, bool whole) {
     static const api_field OF_PRIORS[] = {{"units", api_read_unit, offsetof(sf_model, units), false}, {0}};
     static const api_field OF_RESULTS[] = {
         {"noise", api_read_number, offsetof(sf_model, noise), false},
+        {"spacing", api_read_number, offsetof(sf_model, spacing), false},
         {"points", api_read_whole, offsetof(sf_model, points), false},
         {"labelled", api_read_whole, offsetof(sf_model, labelled), false},
         {"needs_units", api_read_flag, offsetof(sf_model, needs_units), false},

@@ -72,5 +72,6 @@ json_t *api_result_json(const sf_model *model, const sf_task *task) {
                                "noise", api_number_json(model->noise), "points", (json_int_t)model->points, "labelled",
                                (json_int_t)model->labelled, "shapes", shapes, "warnings",
                                api_warnings_json(&model->warnings), "timing", timing_json(task));
+    if (model->spacing > 0) result = api_set(result, "spacing", api_number_json(model->spacing));
     return model->reconstructed ? with_reconstruction(result, model) : result;
 }

@@ -143,10 +143,23 @@ typedef struct sf_cloud sf_cloud;
  * is open for reading and writing. Neither descriptor is closed or synced. Fails with SF_BAD_INPUT or SF_TOO_LARGE
  * where the file is the cause. */
 sf_status sf_cloud_import(sf_task *task, int source, const sf_import_options *options, int cache, sf_cloud_info *info);
-/* Loads caches as one cloud, whose records follow one another, in the unit of the first that has one. With a `region`,
- * the points outside it are left out and stay unlabelled. After SF_STALE_CACHE, import the sources again. The caller
- * frees the cloud. */
-sf_status sf_cloud_load(sf_task *task, const int *caches, size_t count, const sf_region *region, sf_cloud **cloud);
+
+/* Bytes for each point of a thinned cloud, at least: they cover the thinning, and labelling the whole from it. */
+enum { SF_THINNED_POINT_BYTES = 140 };
+
+/* Zero is the default of each field. */
+typedef struct {
+    const sf_region *region; /* the points outside it are left out, and stay unlabelled */
+    double spacing;          /* thins the cloud to this, unless that would keep more than about half of it */
+    uint64_t memory;         /* bytes. A cloud whose fit would take more is thinned until it fits; 0 is no limit */
+    uint64_t point_bytes;    /* what that fit takes for each point, the cloud included; see docs/operations.md */
+} sf_load_options;
+
+/* Loads caches as one cloud, whose records follow one another, in the unit of the first that has one. `options` may be
+ * NULL. A thinned cloud never holds all of its points: a fit reads the caches again to label them, so the caches and
+ * the region must outlast it. After SF_STALE_CACHE, import the sources again. The caller frees the cloud. */
+sf_status sf_cloud_load(sf_task *task, const int *caches, size_t count, const sf_load_options *options,
+                        sf_cloud **cloud);
 /* Copies points into a cloud, which the caller frees. Those that are not finite are dropped. */
 sf_status sf_cloud_from_points(sf_task *task, const sf_vec3 *points, size_t count, sf_cloud **cloud);
 void sf_cloud_free(sf_cloud *cloud);
@@ -326,11 +339,12 @@ typedef struct {
     bool needs_units;      /* there is no unit, and the points are too far apart for it to be the metre */
     char crs[SF_CRS_SIZE]; /* the cloud's */
     double noise;          /* standard deviation, as given or as estimated */
-    uint64_t points;       /* in the cloud */
+    double spacing;        /* of the thinned copy that was fitted; 0 if all points were */
+    uint64_t points;       /* in the whole cloud */
     uint64_t labelled;     /* of those, on a shape */
     sf_shape *shapes;
     size_t shape_count;
-    int32_t *labels; /* for each record, dropped ones included: an index into shapes, or -1 */
+    int32_t *labels; /* for each record, dropped ones included: an index into shapes, or -1. NULL if in a file */
     size_t label_count;
     sf_warnings warnings;
     sf_connection *connections;
@@ -424,12 +438,12 @@ sf_status sf_prior_import(sf_task *task, int source, sf_unit units, sf_model **m
 
 /* What every fit takes. Zero is the default of each field. */
 typedef struct {
-    double noise;   /* standard deviation; 0 estimates it */
-    double spacing; /* fits on a copy thinned to this, and still labels every point; 0 uses all points */
+    double noise; /* standard deviation; 0 estimates it */
     uint64_t seed;
     const sf_vec3 *stations; /* scanner positions, in place of the cloud's own; borrowed */
     size_t station_count;
     const sf_network *network; /* for the methods that use one; borrowed. NULL is the shipped one */
+    const int *labels_file;    /* an empty regular file to take the labels in place of the model; or NULL */
 } sf_fit_options;
 
 typedef struct {
@@ -489,7 +503,7 @@ typedef struct {
     const char *id;        /* unique to the result: ids that the file needs and the model lacks derive from it */
     const char *name;      /* UTF-8 */
     int64_t time;          /* of the result, in seconds since 1970 */
-    const int *caches;     /* these three as they were given to sf_cloud_load */
+    const int *caches;     /* these three as they were for sf_cloud_load */
     size_t cache_count;
     const sf_region *region;
     int labels;            /* a regular file that holds the model's labels as they lay in memory */

@@ -123,7 +123,7 @@ bool settings_read(settings *self, int count, char *const *arguments) {
     *self = (settings){0};
     if (!flags_read(SETTINGS, self, count, arguments) || !read_access(self, count, arguments)) return false;
     if (!self->threads) self->threads = cores_available();
-    if (!self->memory_mb) self->memory_mb = (int)(memory_available() >> 20);
+    if (!self->memory_mb) self->memory_mb = memory_available_mb();
     if (!self->workers) self->workers = default_workers(self->threads);
     return true;
 }

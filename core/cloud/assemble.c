@@ -2,50 +2,16 @@
 
 #include <stdlib.h>
 
-#include "core/base/parallel.h"
 #include "core/base/simd.h"
 #include "core/base/task.h"
 #include "core/base/vec.h"
 #include "core/cloud/cloud.h"
 
 typedef struct {
-    size_t point, record;
-} position;
-
-typedef struct assembly assembly;
-typedef void (*piece_step)(const assembly *work, size_t item, sf_batch *batch);
-
-struct assembly {
-    sf_pieces *pieces;
-    sf_batch **batches; /* one for each thread */
-    position *starts;   /* of each piece, then of the end */
+    const sf_pieces *pieces;
+    size_t *starts; /* each piece's first point, then the number of points */
     sf_cloud *cloud;
-    piece_step step; /* the one being run */
-};
-
-static sf_status run_step(void *context, size_t group, int thread) {
-    const assembly *work = context;
-    size_t end = sf_chunk_end(group, work->pieces->count, SF_BATCHES_AT_ONCE);
-    sf_status status = SF_OK;
-    for (size_t i = group * SF_BATCHES_AT_ONCE; i < end && status == SF_OK; i++) {
-        if (work->pieces->items[i].points == 0) continue;
-        status = work->pieces->read(work->pieces->context, i, work->batches[thread]);
-        if (status == SF_OK) work->step(work, i, work->batches[thread]);
-    }
-    return status;
-}
-
-/* Reads each piece that may have points, and hands it to `step`. */
-static sf_status for_each_piece(sf_task *task, assembly *work, piece_step step) {
-    work->step = step;
-    return sf_parallel_for(task, sf_chunk_count(work->pieces->count, SF_BATCHES_AT_ONCE), run_step, work);
-}
-
-static void summarise_piece(const assembly *work, size_t item, sf_batch *batch) {
-    sf_summary summary = sf_batch_summarise(batch);
-    work->pieces->items[item].points = summary.points;
-    work->pieces->items[item].middle = summary.middle;
-}
+} assembly;
 
 /* ---- The origin ---- */
 
@@ -94,14 +60,15 @@ SF_KERNEL static void make_local(const double *restrict values, size_t count, do
     for (size_t i = 0; i < count; i++) local[i] = (float)(values[i] - origin);
 }
 
-static void place_piece(const assembly *work, size_t item, sf_batch *batch) {
+static sf_status place_piece(void *context, sf_piece *piece, sf_batch *batch) {
+    const assembly *work = context;
     sf_cloud *cloud = work->cloud;
-    position start = work->starts[item];
-    if (!work->pieces->summarised) sf_batch_summarise(batch); /* for the records that it drops */
-    if (cloud->record) close_gaps(batch, start.record, cloud->record + start.point);
-    make_local(batch->column[SF_X], batch->count, cloud->origin.x, cloud->x + start.point);
-    make_local(batch->column[SF_Y], batch->count, cloud->origin.y, cloud->y + start.point);
-    make_local(batch->column[SF_Z], batch->count, cloud->origin.z, cloud->z + start.point);
+    size_t start = work->starts[piece - work->pieces->items];
+    if (cloud->record) close_gaps(batch, piece->first_record, cloud->record + start);
+    make_local(batch->column[SF_X], batch->count, cloud->origin.x, cloud->x + start);
+    make_local(batch->column[SF_Y], batch->count, cloud->origin.y, cloud->y + start);
+    make_local(batch->column[SF_Z], batch->count, cloud->origin.z, cloud->z + start);
+    return SF_OK;
 }
 
 /* Pieces that follow one another with the same station are one scan. */
@@ -112,21 +79,21 @@ static void list_stations(const assembly *work) {
         if (!sf_is_finite(pieces[i].station)) continue;
         if (i == 0 || sf_distance(pieces[i].station, pieces[i - 1].station) != 0) {
             cloud->stations[cloud->station_count] = sf_sub(pieces[i].station, cloud->origin);
-            cloud->scans[cloud->station_count++].first = work->starts[i].point;
+            cloud->scans[cloud->station_count++].first = work->starts[i];
         }
-        cloud->scans[cloud->station_count - 1].end = work->starts[i + 1].point;
+        cloud->scans[cloud->station_count - 1].end = work->starts[i + 1];
     }
 }
 
 /* With room for all that the pieces hold. NULL if memory runs out. */
-static sf_cloud *cloud_for(const sf_pieces *pieces, position end) {
+static sf_cloud *cloud_for(const sf_pieces *pieces, size_t points) {
     bool has_stations = false;
     for (size_t i = 0; i < pieces->count; i++) has_stations |= sf_is_finite(pieces->items[i].station);
-    sf_cloud *cloud = sf_cloud_new(end.point);
+    sf_cloud *cloud = sf_cloud_new(points);
     if (!cloud) return NULL;
-    cloud->count = end.point;
-    cloud->records = end.record;
-    if (end.point < end.record) cloud->record = sf_arena_alloc(&cloud->memory, end.point, sizeof *cloud->record);
+    cloud->count = points;
+    cloud->records = sf_pieces_records(pieces);
+    if (points < cloud->records) cloud->record = sf_arena_alloc(&cloud->memory, points, sizeof *cloud->record);
     if (has_stations) cloud->stations = sf_arena_alloc(&cloud->memory, pieces->count, sizeof *cloud->stations);
     if (has_stations) cloud->scans = sf_arena_alloc(&cloud->memory, pieces->count, sizeof *cloud->scans);
     if (!cloud->memory.failed) return cloud;
@@ -136,40 +103,20 @@ static sf_cloud *cloud_for(const sf_pieces *pieces, position end) {
 
 static sf_status fill_cloud(sf_task *task, assembly *work, vote *votes, const char *if_empty) {
     const sf_pieces *pieces = work->pieces;
-    position end = {0, 0};
-    for (size_t i = 0; i < pieces->count; i++) {
-        work->starts[i] = end;
-        end = (position){end.point + pieces->items[i].points, end.record + pieces->items[i].records};
-    }
-    work->starts[pieces->count] = end;
-    if (end.point == 0) return sf_fail(task, SF_BAD_INPUT, "%s", if_empty);
-    work->cloud = cloud_for(pieces, end);
+    size_t points = 0;
+    for (size_t i = 0; i < pieces->count; i++) work->starts[i] = points, points += pieces->items[i].points;
+    work->starts[pieces->count] = points;
+    if (points == 0) return sf_fail(task, SF_BAD_INPUT, "%s", if_empty);
+    work->cloud = cloud_for(pieces, points);
     if (!work->cloud) return SF_NO_MEMORY;
-    work->cloud->origin = median_point(pieces, end.point, votes);
+    work->cloud->origin = median_point(pieces, points, votes);
     list_stations(work);
-    return for_each_piece(task, work, place_piece);
-}
-
-static sf_batch **batch_for_each_thread(const sf_task *task, const sf_pieces *pieces, sf_arena *arena) {
-    int threads = pieces->count > SF_BATCHES_AT_ONCE ? sf_parallel_threads(task) : 1;
-    sf_batch **batches = sf_arena_alloc(arena, threads, sizeof(sf_batch *));
-    for (int i = 0; i < threads && !arena->failed; i++) batches[i] = sf_arena_alloc(arena, 1, sizeof(sf_batch));
-    return batches;
-}
-
-sf_status sf_pieces_summarise(sf_task *task, sf_pieces *pieces) {
-    sf_arena arena = {0};
-    assembly work = {.pieces = pieces, .batches = batch_for_each_thread(task, pieces, &arena)};
-    sf_status status = arena.failed ? SF_NO_MEMORY : for_each_piece(task, &work, summarise_piece);
-    sf_arena_release(&arena);
-    return status;
+    return sf_pieces_each(task, pieces, place_piece, work);
 }
 
 sf_status sf_cloud_assemble(sf_task *task, sf_pieces *pieces, const char *if_empty, sf_cloud **cloud) {
     sf_arena arena = {0};
-    assembly work = {.pieces = pieces,
-                     .batches = batch_for_each_thread(task, pieces, &arena),
-                     .starts = sf_arena_alloc(&arena, pieces->count + 1, sizeof(position))};
+    assembly work = {.pieces = pieces, .starts = sf_arena_alloc(&arena, pieces->count + 1, sizeof(size_t))};
     vote *votes = sf_arena_alloc(&arena, pieces->count, sizeof *votes);
     sf_status status = arena.failed ? SF_NO_MEMORY : SF_OK;
     if (status == SF_OK && !pieces->summarised) status = sf_pieces_summarise(task, pieces);

@@ -10,8 +10,9 @@ static const double MAX_COORDINATE = 1e15;
 /* Odd, and enough that a few stray points cannot be their median. */
 enum { MIDDLE_SAMPLES = 15 };
 
-SF_KERNEL static size_t drop_unusable(double *restrict x, double *restrict y, double *restrict z, size_t count) {
-    size_t usable = 0;
+SF_KERNEL size_t sf_batch_drop_unusable(sf_batch *batch) {
+    double *x = batch->column[SF_X], *y = batch->column[SF_Y], *z = batch->column[SF_Z];
+    size_t count = batch->count, usable = 0;
 #pragma omp simd reduction(+ : usable)
     for (size_t i = 0; i < count; i++) {
         bool good = (fabs(x[i]) < MAX_COORDINATE) & (fabs(y[i]) < MAX_COORDINATE) & (fabs(z[i]) < MAX_COORDINATE);
@@ -60,7 +61,7 @@ static void find_middle(const double *values, size_t count, double *median, doub
 sf_summary sf_batch_summarise(sf_batch *batch) {
     double *x = batch->column[SF_X], *y = batch->column[SF_Y], *z = batch->column[SF_Z];
     size_t count = batch->count;
-    sf_summary summary = {.points = drop_unusable(x, y, z, count)};
+    sf_summary summary = {.points = sf_batch_drop_unusable(batch)};
     find_range(x, count, &summary.min.x, &summary.max.x);
     find_range(y, count, &summary.min.y, &summary.max.y);
     find_range(z, count, &summary.min.z, &summary.max.z);

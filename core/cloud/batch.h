@@ -42,8 +42,9 @@ static inline void sf_batch_set(sf_batch *batch, int first_column, size_t i, sf_
     batch->column[first_column + 2][i] = value.z;
 }
 
-/* Drops the records that are not finite, or too large to be anything but a mark for "no value", and sums up the
- * rest. */
+/* Drops the records that are not finite, or too large to be anything but a mark for "no value". Counts the rest. */
+size_t sf_batch_drop_unusable(sf_batch *batch);
+/* Does that, and sums up the rest. */
 sf_summary sf_batch_summarise(sf_batch *batch);
 
 #endif

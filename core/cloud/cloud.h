@@ -23,6 +23,11 @@ struct sf_cloud {
     char crs[SF_CRS_SIZE];
     sf_warnings warnings; /* about the files; every model repeats them */
     sf_arena memory;      /* owns the arrays */
+
+    /* Only of a thinned cloud. */
+    double spacing;
+    struct sf_site *whole; /* owned: where all of the points can be read */
+    bool whole_is_sparse;  /* for sf_cloud_needs_units, which the copy would mislead */
 };
 
 /* An empty cloud with room for `count` points, or NULL if memory runs out. */
@@ -31,6 +36,13 @@ sf_cloud *sf_cloud_new(size_t count);
 static inline sf_vec3 sf_cloud_point(const sf_cloud *cloud, size_t i) {
     return (sf_vec3){cloud->x[i], cloud->y[i], cloud->z[i]};
 }
+
+static inline size_t sf_cloud_record(const sf_cloud *cloud, size_t i) {
+    return cloud->record ? cloud->record[i] : i;
+}
+
+/* How many points it stands for: more than it holds, if it is thinned. */
+size_t sf_cloud_whole_count(const sf_cloud *cloud);
 
 /* Whether it has no unit, and its points would lie more than 0.2 m apart if they were in metres. */
 bool sf_cloud_needs_units(const sf_cloud *cloud);

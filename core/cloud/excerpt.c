@@ -1,13 +1,13 @@
 /* A random share of the records is loaded, so that memory follows the excerpt and not the site. Each cube of a grid
  * keeps its first point, at the edge that leaves a little more than is wanted, found by the secant method; the surplus
- * goes at random. Nothing is fitted to an excerpt, so it does without sf_cloud_thin's slower care against bias. */
+ * goes at random. Nothing is fitted to an excerpt, so it does without sf_winnow's slower care against bias. */
 #include "core/cloud/excerpt.h"
 
 #include <string.h>
 
 #include "core/base/quantile.h"
 #include "core/base/rng.h"
-#include "core/cloud/cells.h"
+#include "core/cloud/cubes.h"
 
 enum {
     /* Thinning can even out only as much as it has to choose from. */
@@ -38,10 +38,7 @@ static sf_status read_winners(const void *context, size_t piece, sf_batch *batch
 static sf_status load_candidates(sf_task *task, sf_pieces *all, size_t wanted, sf_cloud **candidates, size_t *total) {
     sf_status status = all->summarised ? SF_OK : sf_pieces_summarise(task, all);
     if (status != SF_OK) return status;
-    *total = 0;
-    for (sf_piece *piece = all->items; piece < all->items + all->count; piece++) {
-        *total += piece->points;
-    }
+    *total = sf_pieces_points(all);
     lottery draw = {all, fmax(LEAST_CANDIDATES, CANDIDATES_PER_POINT * (double)wanted) / (double)*total};
     sf_pieces drawn = {.items = all->items, .count = all->count, .read = read_winners, .context = &draw};
     return sf_cloud_assemble(task, draw.share < 1 ? &drawn : all, "there is no point to show", candidates);
@@ -61,11 +58,11 @@ typedef struct {
 } choice;
 
 static void first_in_each_cube(const sf_cloud *cloud, double edge, uint64_t *taken, size_t words, choice *kept) {
-    sf_cells grid = {.per_length = 1 / edge};
+    sf_grid grid = sf_grid_of(edge);
     size_t count = 0;
     memset(taken, 0, words * sizeof *taken);
     for (size_t i = 0; i < cloud->count; i++) {
-        uint64_t key = sf_cell_key(sf_cell_at(&grid, sf_cloud_point(cloud, i)));
+        uint64_t key = sf_hash(sf_cube_key(grid, cloud->x[i], cloud->y[i], cloud->z[i]));
         uint64_t *word = &taken[(key >> 32) * words >> 32], bit = 1ULL << (key >> 1 & 63);
         kept->points[count] = (uint32_t)i;
         count += !(*word & bit);
@@ -112,7 +109,7 @@ static sf_status pick(const sf_cloud *cloud, choice offered, size_t wanted, sf_c
         if (sf_rng_below(&rng, offered.count - i) >= count - copy->count) continue;
         size_t from = offered.points[i], to = copy->count++;
         copy->x[to] = cloud->x[from], copy->y[to] = cloud->y[from], copy->z[to] = cloud->z[from];
-        copy->record[to] = cloud->record ? cloud->record[from] : (uint32_t)from;
+        copy->record[to] = (uint32_t)sf_cloud_record(cloud, from);
     }
     copy->origin = cloud->origin;
     copy->records = cloud->records;

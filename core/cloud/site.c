@@ -1,5 +1,7 @@
 #include "core/cloud/site.h"
 
+#include <stdlib.h>
+
 #include "core/base/task.h"
 #include "core/base/vec.h"
 
@@ -34,11 +36,12 @@ static sf_status read_chunk(const void *context, size_t piece, sf_batch *batch) 
     return SF_OK;
 }
 
-static sf_piece piece_of(const site_chunk *from, const sf_region *region) {
+static sf_piece piece_of(const site_chunk *from, size_t first_record, const sf_region *region) {
     const sf_chunk *chunk = from->chunk;
     sf_vec3 min = scaled(chunk->summary.min, from->scale), max = scaled(chunk->summary.max, from->scale);
     bool wanted = !region || near_region(region, sf_scale(sf_add(min, max), 0.5), sf_distance(min, max));
-    return (sf_piece){.records = chunk->records,
+    return (sf_piece){.first_record = first_record,
+                      .records = chunk->records,
                       .points = wanted ? chunk->summary.points : 0,
                       .middle = scaled(chunk->summary.middle, from->scale),
                       .station = scaled(chunk->station, from->scale)};
@@ -55,7 +58,7 @@ static sf_status list_pieces(sf_task *task, sf_site *files, sf_pieces *pieces) {
         for (size_t i = 0; i < cache->chunk_count; i++) {
             site_chunk *from = &files->chunks[pieces->count];
             *from = (site_chunk){cache, &cache->chunks[i], {scale, scale, scale * cache->facts.height_scale}};
-            pieces->items[pieces->count++] = piece_of(from, files->region);
+            pieces->items[pieces->count++] = piece_of(from, records, files->region);
             records += from->chunk->records;
         }
     }
@@ -99,4 +102,9 @@ sf_status sf_site_open(sf_task *task, const int *caches, size_t count, const sf_
 void sf_site_release(sf_site *files) {
     for (size_t i = 0; i < files->count; i++) sf_cache_release(&files->caches[i]);
     sf_arena_release(&files->memory);
+}
+
+void sf_site_free(sf_site *files) {
+    if (files) sf_site_release(files);
+    free(files);
 }

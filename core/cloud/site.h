@@ -6,7 +6,7 @@
 #include "core/cloud/assemble.h"
 #include "core/cloud/cache.h"
 
-typedef struct {
+typedef struct sf_site {
     sf_cache *caches;
     size_t count;
     const sf_region *region; /* records outside it are read as dropped */
@@ -19,5 +19,7 @@ typedef struct {
 /* The site must stay where it is. Release it even after a failure. */
 sf_status sf_site_open(sf_task *task, const int *caches, size_t count, const sf_region *region, sf_site *files);
 void sf_site_release(sf_site *files);
+/* Releases and frees a site that came from malloc. It accepts NULL. */
+void sf_site_free(sf_site *files);
 
 #endif

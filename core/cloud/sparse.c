@@ -1,7 +1,9 @@
-#include "core/cloud/cloud.h"
+#include "core/cloud/sparse.h"
 
 #include "core/base/parallel.h"
 #include "core/base/simd.h"
+#include "core/cloud/cloud.h"
+#include "core/cloud/cubes.h"
 
 /* Metres. No scan of pipes or boxes is sparser, so one that seems to be is in a smaller unit. */
 static const float WIDEST_SPACING = 0.2F;
@@ -34,8 +36,22 @@ static bool has_neighbour(const sf_cloud *cloud, size_t point) {
 
 bool sf_cloud_needs_units(const sf_cloud *cloud) {
     if (cloud->units != SF_UNIT_UNKNOWN) return false;
+    if (cloud->whole) return cloud->whole_is_sparse;
     int votes[2] = {0};
     for (size_t probe = 0; votes[false] <= PROBES / 2 && votes[true] <= PROBES / 2; probe++)
         votes[has_neighbour(cloud, (2 * probe + 1) * cloud->count / (2 * PROBES))]++;
     return votes[false] > votes[true];
+}
+
+/* Points are sparse if most have a cube of twice the widest spacing to themselves. Tiny cubes count the points, so that
+ * repeated ones count once. */
+sf_status sf_pieces_are_sparse(sf_task *task, const sf_pieces *pieces, double spacing, bool *sparse) {
+    static const double TINY_EDGE = 1e-6;
+    *sparse = false;
+    if (spacing <= WIDEST_SPACING) return SF_OK;
+    double cubes = 0, places = (double)sf_pieces_points(pieces);
+    sf_status status = sf_cubes_count(task, pieces, sf_grid_of(2 * (double)WIDEST_SPACING), &cubes);
+    if (status == SF_OK && cubes <= places / 2) status = sf_cubes_count(task, pieces, sf_grid_of(TINY_EDGE), &places);
+    *sparse = cubes > places / 2;
+    return status;
 }

@@ -2,11 +2,12 @@
 #define SF_CLOUD_THIN_H
 
 #include "core/cloud/cloud.h"
+#include "core/cloud/pieces.h"
 
-/* A copy with some of the cloud's own points, about `spacing` apart on a surface. Its records are the cloud's points.
- * The caller frees it. */
-sf_status sf_cloud_thin(sf_task *task, const sf_cloud *cloud, double spacing, sf_cloud **thinned);
-/* The same, but `*thinned` stays as it is where the copy would hold more than about half of the points. */
-sf_status sf_cloud_thin_if_dense(sf_task *task, const sf_cloud *cloud, double spacing, sf_cloud **thinned);
+/* Makes a cloud of some of the summarised pieces' own points, evenly apart on a surface, and sets its `spacing`.
+ * `*thinned` stays as it is where the options ask for no thinning, or for one that would keep more than about half of
+ * the points, and the memory holds them all. The caller frees it. */
+sf_status sf_pieces_thin(sf_task *task, const sf_pieces *pieces, const sf_load_options *options, sf_unit units,
+                         sf_cloud **thinned);
 
 #endif

@@ -8,7 +8,6 @@
 #include "core/base/parallel.h"
 #include "core/base/quantile.h"
 
-static const double PERCENTILE = 0.85;
 /* The bins reach to four standard deviations of the noise, and the last takes the rest. */
 static const double BINS_PER_DEVIATION = 8;
 enum { BINS = 32, LEAST_STRIPE = 1 << 16 };
@@ -78,7 +77,7 @@ static place sum_tallies(const summing *work, size_t index, size_t first) {
     shape->rms = shape->points ? sqrt(squares / (double)shape->points) : 0;
     place found = {.first = first};
     if (shape->points == 0) return found;
-    found.rank = (size_t)lround(PERCENTILE * (double)(shape->points - 1));
+    found.rank = (size_t)lround(SF_PERCENTILE * (double)(shape->points - 1));
     for (; found.rank >= counts[found.bin]; found.bin++) found.rank -= counts[found.bin];
     for (size_t stripe = 0; stripe < work->stripes; stripe++) {
         tally *own = &tallies_of(work, stripe)[index];

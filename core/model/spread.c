@@ -1,111 +1,96 @@
-/* Each labelled point of the thinned copy offers its shape to the eight cubes of a grid that lie nearest to it. A point
- * of the cloud then takes the closest shape on offer in its cube, if that is as close as the shape's own points are. */
+/* A point of the whole cloud takes the closest shape on offer in its cube, if that is as close as the shape's own
+ * points in the thinned copy are. */
 #include "core/model/spread.h"
 
-#include <string.h>
+#include <float.h>
+#include <pthread.h>
 
-#include "core/base/parallel.h"
-#include "core/base/task.h"
-#include "core/cloud/cells.h"
+#include "core/cloud/site.h"
+#include "core/model/offers.h"
+#include "core/model/tally.h"
+#include "core/shapes/shapes.h"
 
-/* An offer reaches half to one and a half edges, which spans the gaps that thinning leaves. */
-static const double EDGE_PER_SPACING = 1.5;
 /* Standard deviations. A shape with few points has not shown how far its noise goes. */
 static const double LEAST_REACH = 3;
 
-enum {
-    CHUNK = 1 << 14,
-    CUBES_OFFERED = 8,
-    USUAL_CUBES = 3, /* for each thinned point, as neighbours share theirs */
-};
-
-/* A cube's value is its latest offer, or 0. An offer has its shape, plus 1, in its low half, and in its high half the
- * place of the one before it in `earlier`, whose first entry is 0. Most cubes have one offer, and so need no list. */
-static int32_t shape_of(uint64_t offer) {
-    return (int32_t)(uint32_t)offer - 1;
-}
+typedef struct {
+    const sf_cuboid *box; /* or NULL, and then it has a surface */
+    sf_surface surface;
+    float reach;
+} target;
 
 typedef struct {
-    sf_task *task;
-    const sf_cloud *cloud, *thinned;
-    const sf_fit *sparse;
+    const sf_cloud *thinned;
     sf_fit *fit;
-    sf_cells cells;
-    uint64_t *earlier;
-    uint64_t earlier_count;
-    double *reach; /* for each shape */
+    sf_label_sink sink;
+    sf_offers offers;
+    target *targets;
+    pthread_mutex_t lock; /* guards the tallies */
+    sf_tally *tallies;
 } spreading;
 
-static sf_status make_offer(spreading *work, uint64_t cube, int32_t shape) {
-    sf_cell_slot *slot = sf_cells_claim(&work->cells, cube);
-    if (!slot) return SF_TOO_LARGE;
-    uint64_t latest = slot->value;
-    for (uint64_t offer = latest; offer; offer = work->earlier[offer >> 32])
-        if (shape_of(offer) == shape) return SF_OK;
-    if (work->earlier_count == UINT32_MAX) return SF_NO_MEMORY;
-    if (latest) work->earlier[++work->earlier_count] = latest;
-    atomic_store_explicit(&slot->value, (latest ? work->earlier_count << 32 : 0) | (uint32_t)(shape + 1),
-                          memory_order_relaxed);
-    return SF_OK;
+/* Of one piece's records. */
+typedef struct {
+    int32_t labels[SF_BATCH_RECORDS];
+    float distances[SF_BATCH_RECORDS];
+} findings;
+
+static sf_vec3 local_point(const spreading *work, const sf_batch *batch, size_t i) {
+    return sf_sub(sf_batch_vector(batch, SF_X, i), work->thinned->origin);
 }
 
-static sf_status offer_around(spreading *work, sf_vec3 point, int32_t shape) {
-    double half = 0.5 / work->cells.per_length;
-    sf_cell low = sf_cell_at(&work->cells, sf_sub(point, (sf_vec3){half, half, half}));
-    uint64_t cubes[CUBES_OFFERED];
-    for (int k = 0; k < CUBES_OFFERED; k++)
-        cubes[k] = sf_cells_ask(&work->cells, (sf_cell){low.x + (k & 1), low.y + (k >> 1 & 1), low.z + (k >> 2)});
-    sf_status status = SF_OK;
-    for (int k = 0; k < CUBES_OFFERED && status == SF_OK; k++) status = make_offer(work, cubes[k], shape);
-    return status;
+static float distance_to(const spreading *work, int32_t shape, sf_vec3 point) {
+    const target *to = &work->targets[shape];
+    return (float)(to->box ? sf_shape_distance(&work->fit->shapes[shape], point)
+                           : fabs(sf_surface_distance(&to->surface, point)));
 }
 
-static sf_status make_offers(void *context) {
-    spreading *work = context;
-    sf_status status = SF_OK;
-    work->earlier[0] = work->earlier_count = 0;
-    for (size_t i = 0; i < work->thinned->count && status == SF_OK; i++) {
-        int32_t shape = work->sparse->labels[i];
-        if (shape >= 0) status = offer_around(work, sf_cloud_point(work->thinned, i), shape);
-        if (i % CHUNK == 0 && sf_task_canceled(work->task)) status = SF_CANCELED;
+static int32_t closest_on_offer(const spreading *work, uint64_t key, sf_vec3 point, float *least) {
+    size_t slot = sf_cube_home(key, work->offers.capacity);
+    int32_t label = -1;
+    *least = INFINITY;
+    for (int32_t shape; (shape = sf_offers_next(&work->offers, key, &slot)) >= 0;) {
+        float distance = distance_to(work, shape, point);
+        bool closer = distance < *least || (distance == *least && shape < label);
+        if (closer && distance <= work->targets[shape].reach) label = shape, *least = distance;
     }
-    return status;
+    return label;
 }
 
-static sf_status label_points(void *context, size_t chunk, int thread) {
-    (void)thread;
-    const spreading *work = context;
-    uint64_t keys[SF_CELLS_AT_ONCE];
-    for (size_t i = chunk * CHUNK, end = sf_chunk_end(chunk, work->cloud->count, CHUNK); i < end; i++) {
-        sf_vec3 point = sf_cloud_point(work->cloud, i);
-        int32_t label = -1;
-        double least = INFINITY;
-        uint64_t cube = sf_cells_next_key(&work->cells, work->cloud, i, end, keys);
-        for (uint64_t offer = sf_cells_value(&work->cells, cube); offer; offer = work->earlier[offer >> 32]) {
-            int32_t shape = shape_of(offer);
-            double distance = sf_shape_distance(&work->fit->shapes[shape], point);
-            if (distance < least && distance <= work->reach[shape]) label = shape, least = distance;
-        }
-        work->fit->labels[i] = label;
-        work->fit->distances[i] = (float)least;
+static void take_offers(const spreading *work, const sf_batch *batch, findings *found) {
+    const sf_offers *offers = &work->offers;
+    uint64_t keys[SF_KEYS_AT_ONCE];
+    for (size_t first = 0; first < batch->count; first += SF_KEYS_AT_ONCE) {
+        size_t count = sf_cube_keys(offers->grid, batch, first, keys);
+        for (size_t k = 0; k < count; k++)
+            __builtin_prefetch((const void *)&offers->slots[sf_cube_home(keys[k], offers->capacity)]);
+        for (size_t k = 0, i = first; k < count; k++, i++)
+            found->labels[i] =
+                keys[k] ? closest_on_offer(work, keys[k], local_point(work, batch, i), &found->distances[i]) : -1;
     }
-    return SF_OK;
 }
 
-static void measure_reach(const spreading *work) {
-    const sf_fit *sparse = work->sparse;
-    for (size_t shape = 0; shape < sparse->shape_count; shape++) work->reach[shape] = LEAST_REACH * sparse->noise;
-    for (size_t i = 0; i < work->thinned->count; i++)
-        if (sparse->labels[i] >= 0)
-            work->reach[sparse->labels[i]] = fmax(work->reach[sparse->labels[i]], sparse->distances[i]);
+/* How many of the cloud's points come before a record. */
+static size_t points_before(const sf_cloud *cloud, size_t record) {
+    size_t low = 0, high = cloud->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (sf_cloud_record(cloud, middle) < record)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 /* The method knew more of its own points than their distances, and no shape may end up without a point. */
-static void keep_own_labels(const spreading *work) {
-    for (size_t i = 0; i < work->thinned->count; i++) {
-        if (work->sparse->labels[i] < 0) continue;
-        work->fit->labels[work->thinned->record[i]] = work->sparse->labels[i];
-        work->fit->distances[work->thinned->record[i]] = work->sparse->distances[i];
+static void keep_own_labels(const spreading *work, const sf_piece *piece, findings *found) {
+    size_t end = points_before(work->thinned, piece->first_record + piece->records);
+    for (size_t point = points_before(work->thinned, piece->first_record); point < end; point++) {
+        if (work->fit->labels[point] < 0) continue;
+        size_t i = sf_cloud_record(work->thinned, point) - piece->first_record;
+        found->labels[i] = work->fit->labels[point];
+        found->distances[i] = work->fit->distances[point];
     }
 }
 
@@ -120,34 +105,68 @@ static int nearest_face(const sf_cuboid *box, sf_vec3 point) {
     return face;
 }
 
-static void count_face_points(const sf_cloud *cloud, sf_fit *fit) {
-    bool any = false;
-    for (sf_shape *shape = fit->shapes; shape < fit->shapes + fit->shape_count; shape++) {
-        if (shape->type == SF_CUBOID) memset(shape->cuboid.face_points, 0, sizeof shape->cuboid.face_points);
-        any |= shape->type == SF_CUBOID;
+static void add_to_tallies(spreading *work, const sf_batch *batch, const findings *found) {
+    sf_tally_entry entries[SF_BATCH_RECORDS];
+    for (size_t i = 0; i < batch->count; i++) {
+        if (found->labels[i] < 0) continue;
+        const target *to = &work->targets[found->labels[i]];
+        int face = to->box ? nearest_face(to->box, local_point(work, batch, i)) : 0;
+        entries[i] = sf_tally_entry_of(found->distances[i] / to->reach, face);
     }
-    for (size_t i = 0; any && i < cloud->count; i++) {
-        if (fit->labels[i] < 0 || fit->shapes[fit->labels[i]].type != SF_CUBOID) continue;
-        sf_cuboid *box = &fit->shapes[fit->labels[i]].cuboid;
-        box->face_points[nearest_face(box, sf_cloud_point(cloud, i))]++;
+    pthread_mutex_lock(&work->lock);
+    for (size_t i = 0; i < batch->count; i++)
+        if (found->labels[i] >= 0) sf_tally_add(&work->tallies[found->labels[i]], entries[i]);
+    pthread_mutex_unlock(&work->lock);
+}
+
+static sf_status label_piece(void *context, sf_piece *piece, sf_batch *batch) {
+    spreading *work = context;
+    findings found;
+    take_offers(work, batch, &found);
+    keep_own_labels(work, piece, &found);
+    add_to_tallies(work, batch, &found);
+    return sf_labels_put(work->sink, piece->first_record, found.labels, piece->records);
+}
+
+static sf_status label_empty_pieces(const sf_pieces *pieces, sf_label_sink sink) {
+    int32_t none[SF_BATCH_RECORDS];
+    memset(none, -1, sizeof none);
+    sf_status status = SF_OK;
+    for (const sf_piece *piece = pieces->items; piece < pieces->items + pieces->count && status == SF_OK; piece++)
+        if (piece->points == 0) status = sf_labels_put(sink, piece->first_record, none, piece->records);
+    return status;
+}
+
+static void describe_targets(const spreading *work) {
+    const sf_fit *fit = work->fit;
+    for (size_t i = 0; i < fit->shape_count; i++) {
+        const sf_shape *shape = &fit->shapes[i];
+        work->targets[i] = (target){.box = shape->type == SF_CUBOID ? &shape->cuboid : NULL,
+                                    .reach = (float)fmin(fmax(LEAST_REACH * fit->noise, FLT_MIN), FLT_MAX)};
+        if (!work->targets[i].box) work->targets[i].surface = sf_shape_ops_of(shape->type)->surface(shape);
+    }
+    for (size_t i = 0; i < work->thinned->count; i++) {
+        if (fit->labels[i] < 0) continue;
+        float *reach = &work->targets[fit->labels[i]].reach;
+        *reach = sf_maxf(fit->distances[i], *reach);
     }
 }
 
-sf_status sf_spread_labels(sf_task *task, const sf_cloud *cloud, const sf_cloud *thinned, double spacing,
-                           const sf_fit *sparse, sf_fit *fit) {
+sf_status sf_spread_labels(sf_task *task, const sf_cloud *thinned, sf_fit *fit, sf_label_sink sink) {
+    const sf_pieces *pieces = &thinned->whole->pieces;
     sf_arena arena = {0};
-    spreading work = {.task = task, .cloud = cloud, .thinned = thinned, .sparse = sparse, .fit = fit};
-    work.earlier = sf_arena_alloc(&arena, CUBES_OFFERED * thinned->count + 1, sizeof *work.earlier);
-    work.reach = sf_arena_alloc(&arena, fit->shape_count, sizeof *work.reach);
-    sf_status status = arena.failed ? SF_NO_MEMORY : SF_OK;
-    if (status == SF_OK)
-        status =
-            sf_cells_build(&work.cells, EDGE_PER_SPACING * spacing, USUAL_CUBES * thinned->count, make_offers, &work);
-    if (status == SF_OK) measure_reach(&work);
-    if (status == SF_OK) status = sf_parallel_stage(task, sf_chunk_count(cloud->count, CHUNK), label_points, &work);
-    if (status == SF_OK) keep_own_labels(&work);
-    if (status == SF_OK && fit->shape_count > 0) count_face_points(cloud, fit);
-    sf_arena_release(&work.cells.memory);
+    spreading work = {.thinned = thinned,
+                      .fit = fit,
+                      .sink = sink,
+                      .targets = sf_arena_alloc(&arena, fit->shape_count, sizeof(target)),
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .tallies = sf_arena_zeroed(&arena, fit->shape_count, sizeof(sf_tally))};
+    sf_status status = arena.failed ? SF_NO_MEMORY : sf_offers_make(task, thinned, fit, &arena, &work.offers);
+    if (status == SF_OK) describe_targets(&work);
+    if (status == SF_OK) status = sf_pieces_each(task, pieces, label_piece, &work);
+    if (status == SF_OK) status = label_empty_pieces(pieces, sink);
+    for (size_t i = 0; i < fit->shape_count && status == SF_OK; i++)
+        sf_tally_finish(&work.tallies[i], work.targets[i].reach, &fit->shapes[i]);
     sf_arena_release(&arena);
     return status;
 }

@@ -2,9 +2,10 @@
 #define SF_MODEL_SPREAD_H
 
 #include "core/model/fit.h"
+#include "core/model/labels.h"
 
-/* Labels every point of a cloud from `sparse`, a fit to its copy thinned to `spacing`. `fit` has the same shapes. */
-sf_status sf_spread_labels(sf_task *task, const sf_cloud *cloud, const sf_cloud *thinned, double spacing,
-                           const sf_fit *sparse, sf_fit *fit);
+/* From a fit to a thinned cloud, labels each record of the whole, in one pass over its caches. The shapes' `points`,
+ * `rms`, `p85` and `face_points` become those of all their points. */
+sf_status sf_spread_labels(sf_task *task, const sf_cloud *thinned, sf_fit *fit, sf_label_sink sink);
 
 #endif

@@ -8,8 +8,8 @@
 /* Kept from jobs: bytes for the program itself, and one part in this many for connections, uploads and previews. */
 enum { PROGRAM_BYTES = 32 << 20, RESERVED_PART = 8 };
 
-uint64_t memory_available(void) {
-    return (uint64_t)fmin((double)uv_get_total_memory(), cgroup_own_limit(cgroup_bytes));
+int memory_available_mb(void) {
+    return (int)(fmin((double)uv_get_total_memory(), cgroup_own_limit(cgroup_bytes)) / (1 << 20));
 }
 
 uint64_t memory_for_jobs(int memory_mb) {

@@ -5,8 +5,8 @@
 
 enum { LEAST_MEMORY_MB = 128 }; /* leaves every type of job room for some points */
 
-/* The bytes that this process may use: the machine's, cut to its control group's limit. */
-uint64_t memory_available(void);
+/* The MiB that this process may use: the machine's, cut to its control group's limit. */
+int memory_available_mb(void);
 /* Of `memory_mb` MiB for a whole process, the bytes that its jobs may take together. */
 uint64_t memory_for_jobs(int memory_mb);
 

@@ -12,6 +12,7 @@
 #include "api/result.h"
 #include "server/base/cores.h"
 #include "server/base/id.h"
+#include "server/base/memory.h"
 #include "server/client/files.h"
 #include "server/client/options.h"
 
@@ -104,11 +105,16 @@ static bool import(local_runner *self, const char *path, api_problem *problem) {
 
 static json_t *fit(local_runner *self, api_problem *problem) {
     watched_task work;
-    if (!task_begin(&work, self, NULL, problem)) return NULL;
-    sf_cloud *cloud = NULL;
-    sf_status status = sf_cloud_load(work.task, self->caches, self->source.cache_count, self->job.region, &cloud);
-    if (status == SF_OK) status = self->job.type->run(work.task, cloud, self->job.options, &self->model);
-    sf_cloud_free(cloud);
+    self->source.labels = open_temporary(problem);
+    if (self->source.labels < 0 || !task_begin(&work, self, NULL, problem)) return NULL;
+    api_job_means means = {.caches = self->caches,
+                           .cache_count = self->source.cache_count,
+                           .prior = self->prior,
+                           .network = self->network,
+                           .memory =
+                               memory_for_jobs(self->given->memory_mb ? self->given->memory_mb : memory_available_mb()),
+                           .labels_file = self->source.labels};
+    sf_status status = api_job_run(work.task, &self->job, &means, &self->model);
     json_t *result = status == SF_OK ? api_result_json(self->model, work.task) : NULL;
     task_end(&work, status == SF_OK && !result ? SF_NO_MEMORY : status, problem);
     return result;
@@ -131,19 +137,6 @@ static json_t *run(runner *base, cloud_group clouds, const char *name, api_probl
     return fit(self, problem);
 }
 
-static bool store_labels(local_runner *self, api_problem *problem) {
-    int file = self->source.labels = open_temporary(problem);
-    if (file < 0) return false;
-    const char *bytes = (const char *)self->model->labels;
-    size_t size = self->model->label_count * sizeof *self->model->labels;
-    for (size_t done = 0; done < size;) {
-        ssize_t written = pwrite(file, bytes + done, size - done, (off_t)done);
-        if (written < 0) return api_fail(problem, API_NO_SPACE, "cannot write in TMPDIR: %s", strerror(errno));
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static sf_status copy_export(sf_export *made, FILE *file) {
     char *chunk = malloc(CHUNK_BYTES);
     sf_status status = chunk ? SF_OK : SF_NO_MEMORY;
@@ -158,7 +151,6 @@ static sf_status copy_export(sf_export *made, FILE *file) {
 static bool export(runner *base, const sf_export_format *format, FILE *file, api_problem *problem) {
     local_runner *self = (local_runner *)base;
     self->source.model = self->model;
-    if (format->needs_points && self->source.labels < 0 && !store_labels(self, problem)) return false;
     watched_task work;
     if (!task_begin(&work, self, "writing", problem)) return false;
     sf_export *made = NULL;
@@ -197,16 +189,13 @@ static bool load_prior(local_runner *self, api_problem *problem) {
     bool loaded = begun && api_prior_import(work.task, file, SF_UNIT_UNKNOWN, &self->prior, &format, problem);
     if (begun) task_end(&work, SF_OK, problem);
     close(file);
-    if (loaded) self->job.type->set_prior(self->job.options, self->prior);
     return loaded;
 }
 
 static bool load_network(local_runner *self, api_problem *problem) {
     watched_task work;
-    bool loaded = task_begin(&work, self, NULL, problem) &&
-                  task_end(&work, sf_network_load(work.task, self->given->model, &self->network), problem);
-    ((sf_fit_options *)self->job.options)->network = self->network;
-    return loaded;
+    return task_begin(&work, self, NULL, problem) &&
+           task_end(&work, sf_network_load(work.task, self->given->model, &self->network), problem);
 }
 
 runner *local_runner_open(const order *given, progress_bar *bar, api_problem *problem) {

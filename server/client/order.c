@@ -2,10 +2,12 @@
 
 #include <assert.h>
 #include <getopt.h>
+#include <limits.h>
 #include <string.h>
 
 #include "api/cloud.h"
 #include "server/base/address.h"
+#include "server/base/memory.h"
 #include "server/base/text.h"
 #include "server/client/options.h"
 #include "server/settings.h"
@@ -51,12 +53,20 @@ static bool take_output(order *self, const flag *row, const char *value, api_pro
     return true;
 }
 
-static bool take_threads(order *self, const flag *row, const char *value, api_problem *problem) {
-    long long threads = 0;
-    if (!text_to_whole(value, &threads) || threads < 1 || threads > MAX_THREADS)
-        return api_fail(problem, API_INVALID, "%s must be from 1 to %d", row->name, MAX_THREADS);
-    self->threads = (int)threads;
+static bool take_number(const flag *row, const char *value, int least, int most, int *target, api_problem *problem) {
+    long long number = 0;
+    if (!text_to_whole(value, &number) || number < least || number > most)
+        return api_fail(problem, API_INVALID, "%s must be from %d to %d", row->name, least, most);
+    *target = (int)number;
     return true;
+}
+
+static bool take_threads(order *self, const flag *row, const char *value, api_problem *problem) {
+    return take_number(row, value, 1, MAX_THREADS, &self->threads, problem);
+}
+
+static bool take_memory(order *self, const flag *row, const char *value, api_problem *problem) {
+    return take_number(row, value, LEAST_MEMORY_MB, INT_MAX, &self->memory_mb, problem);
 }
 
 static bool take_about_clouds(order *self, const flag *row, const char *value, api_problem *problem) {
@@ -83,6 +93,7 @@ static const flag COMMON[] = {
     {"--units", "UNIT", "m, cm, mm, in, ft or us_ft, in place of the clouds' own", .take = take_about_clouds},
     {"--intrinsics", "JSON", "of a depth image: {fx, fy, cx, cy, depth_scale}", .take = take_about_clouds},
     {"--threads", "N", "cores to use here (default: all)", .take = take_threads},
+    {"--memory-mb", "N", "MiB to use here; a larger cloud is thinned (default: all)", .take = take_memory},
     {"--model", "FILE", "weights from scanfit train, for use here", take_text, MEMBER(model)},
     {"--server", "URL", "run on a service, with the token in SCANFIT_TOKEN", take_text, MEMBER(server)},
     {"--delete", NULL, "afterwards, delete the job and its files from the service", take_switch, MEMBER(deletes)},
@@ -179,8 +190,9 @@ static bool check_order(const order *self, api_problem *problem) {
     if (!self->server) return !self->deletes || api_fail(problem, API_INVALID, "--delete is only for --server");
     if (!url_authority(self->server) || strpbrk(self->server, "?#@"))
         return api_fail(problem, API_INVALID, "--server must be a URL such as http://localhost:8080");
-    return (!self->threads && !self->model) ||
-           api_fail(problem, API_INVALID, "with --server, --threads and --model are the service's to choose");
+    return (!self->threads && !self->memory_mb && !self->model) ||
+           api_fail(problem, API_INVALID,
+                    "with --server, --threads, --memory-mb and --model are the service's to choose");
 }
 
 bool order_read(order *self, const api_job_type *type, int count, char **arguments, api_problem *problem) {

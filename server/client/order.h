@@ -16,6 +16,7 @@ typedef struct {
     size_t output_count;
     const char *prior, *server, *model; /* each may be NULL */
     int threads;                        /* 0 for every core */
+    int memory_mb;                      /* 0 for all that the process may use */
     bool merge, json, quiet, deletes, wants_help;
 } order;
 

@@ -44,25 +44,38 @@ void attempt_heed_stop(attempt *self) {
     if (jobs->must_stop(jobs, &self->lease) == STORE_OK) sf_task_stop(self->task);
 }
 
-static sf_model *fit(attempt *self, api_problem *problem) {
+/* `stale` has the caches rebuilt first. */
+static sf_status fit_caches(attempt *self, const api_job *job, api_job_means means, bool stale, sf_model **model,
+                            api_problem *problem) {
+    cloud_caches caches;
+    sf_status status = SF_IO_ERROR;
+    if (clouds_open(self->shared, self->task, self->owner, job, stale, &caches, problem)) {
+        means.caches = caches.files;
+        means.cache_count = caches.count;
+        attempt_heed_stop(self);
+        status = api_job_run(self->task, job, &means, model);
+        if (status != SF_OK) api_fail_task(problem, self->task, status);
+    }
+    clouds_close(&caches);
+    return status;
+}
+
+static sf_model *fit(attempt *self, spool *labels, api_problem *problem) {
     json_t *request = self->owner && self->request ? json_loads(self->request, 0, NULL) : NULL;
     if (!request) {
         api_fail_memory(problem);
         return NULL;
     }
     api_job job;
-    sf_cloud *cloud = NULL;
     sf_model *prior = NULL, *model = NULL;
     if (api_read_job(request, &job, problem) &&
-        (!job.prior || prior_load(self->shared, self->owner, job.prior, &prior, problem)) &&
-        clouds_load(self->shared, self->task, self->owner, &job, &cloud, problem)) {
-        ((sf_fit_options *)job.options)->network = self->shared->network;
-        if (prior) job.type->set_prior(job.options, prior);
-        attempt_heed_stop(self);
-        sf_status status = job.type->run(self->task, cloud, job.options, &model);
-        if (status != SF_OK) api_fail_task(problem, self->task, status);
+        (!job.prior || prior_load(self->shared, self->owner, job.prior, &prior, problem))) {
+        api_job_means means = {
+            .prior = prior, .network = self->shared->network, .memory = self->memory, .labels_file = labels->fd};
+        if (fit_caches(self, &job, means, false, &model, problem) == SF_STALE_CACHE)
+            fit_caches(self, &job, means, true, &model, problem);
     }
-    sf_cloud_free(cloud);
+    if (model) labels->size = model->label_count * sizeof *model->labels;
     sf_model_free(prior);
     api_job_release(&job);
     json_decref(request);
@@ -70,20 +83,16 @@ static sf_model *fit(attempt *self, api_problem *problem) {
 }
 
 /* Returns whether the job needs no other outcome. */
-static bool store_success(attempt *self, const sf_model *model, api_problem *problem) {
+static bool store_success(attempt *self, const sf_model *model, spool *labels, api_problem *problem) {
     storage *stores = &self->shared->storage;
     char *result = api_dump(api_result_json(model, self->task));
     if (!result) return api_fail_memory(problem);
     char key[LABELS_KEY_SIZE];
     snprintf(key, sizeof key, "%s-%d.labels", self->lease.job, self->lease.attempt);
-    spool *labels = NULL;
-    store_status status = spool_new(stores->scratch, &labels);
-    if (status == STORE_OK) status = spool_write(labels, model->labels, model->label_count * sizeof *model->labels);
-    if (status == STORE_OK) status = stores->blobs->put(stores->blobs, key, labels);
+    store_status status = stores->blobs->put(stores->blobs, key, labels);
     if (status == STORE_OK)
         status = stores->jobs->finish(stores->jobs, &self->lease, &(job_outcome){result, key, NULL});
     if (status != STORE_OK) storage_discard(stores, key);
-    spool_free(labels);
     free(result);
     return status == STORE_CONFLICT || store_succeeded(status, problem);
 }
@@ -103,7 +112,11 @@ static void store_failure(attempt *self, const api_problem *problem) {
 
 void attempt_run(attempt *self) {
     api_problem problem;
-    sf_model *model = fit(self, &problem);
-    if (!model || !store_success(self, model, &problem)) store_failure(self, &problem);
+    spool *labels = NULL;
+    bool begun = store_succeeded(spool_new(self->shared->storage.scratch, &labels), &problem);
+    sf_model *model = begun ? fit(self, labels, &problem) : NULL;
+    bool stored = model && store_success(self, model, labels, &problem);
+    spool_free(labels);
+    if (!stored) store_failure(self, &problem);
     sf_model_free(model);
 }

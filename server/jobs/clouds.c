@@ -70,22 +70,3 @@ bool clouds_open(service *shared, sf_task *task, const char *owner, const api_jo
 void clouds_close(cloud_caches *caches) {
     while (caches->count > 0) close(caches->files[--caches->count]);
 }
-
-static sf_status load(service *shared, sf_task *task, const char *owner, const api_job *job, bool stale,
-                      sf_cloud **cloud, api_problem *problem) {
-    cloud_caches caches;
-    sf_status status = SF_IO_ERROR;
-    if (clouds_open(shared, task, owner, job, stale, &caches, problem)) {
-        status = sf_cloud_load(task, caches.files, caches.count, job->region, cloud);
-        if (status != SF_OK) api_fail_task(problem, task, status);
-    }
-    clouds_close(&caches);
-    return status;
-}
-
-bool clouds_load(service *shared, sf_task *task, const char *owner, const api_job *job, sf_cloud **cloud,
-                 api_problem *problem) {
-    sf_status status = load(shared, task, owner, job, false, cloud, problem);
-    if (status == SF_STALE_CACHE) status = load(shared, task, owner, job, true, cloud, problem);
-    return status == SF_OK;
-}

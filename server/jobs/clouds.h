@@ -18,8 +18,5 @@ typedef struct {
 bool clouds_open(service *shared, sf_task *task, const char *owner, const api_job *job, bool stale,
                  cloud_caches *caches, api_problem *problem);
 void clouds_close(cloud_caches *caches);
-/* A job's clouds as one, which the caller frees. */
-bool clouds_load(service *shared, sf_task *task, const char *owner, const api_job *job, sf_cloud **cloud,
-                 api_problem *problem);
 
 #endif

@@ -24,7 +24,7 @@ START_TEST(every_option_lands_in_its_field) {
                             &problem);
     ck_assert_msg(api_read_job(request, &job, &problem), "%s", problem.detail);
     const sf_segment_options *options = job.options;
-    ck_assert(options->fit.noise == 2 && options->fit.spacing == 0.5 && options->fit.seed == 9007199254740993U);
+    ck_assert(options->fit.noise == 2 && job.spacing == 0.5 && options->fit.seed == 9007199254740993U);
     ck_assert(options->fit.station_count == 2 && options->fit.stations[1].y == 5);
     ck_assert(options->types == (1U << SF_TORUS | 1U << SF_PLANE) && options->min_points == 50);
     ck_assert(job.region->center.z == 9 && job.region->size[1] == 2 && job.region->rotation.axis[1].x == -0.707);

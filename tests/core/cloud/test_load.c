@@ -25,7 +25,7 @@ static void scatter_points(void) {
 static sf_status load(const int *caches, size_t count, const sf_region *region, sf_cloud **cloud) {
     sf_pool *pool = sf_pool_new(3);
     sf_task *task = sf_task_new(pool);
-    sf_status status = sf_cloud_load(task, caches, count, region, cloud);
+    sf_status status = sf_cloud_load(task, caches, count, &(sf_load_options){.region = region}, cloud);
     snprintf(message, sizeof message, "%s", sf_task_message(task, status));
     sf_task_free(task);
     sf_pool_free(pool);

@@ -586,7 +586,6 @@ START_TEST(the_thread_count_changes_nothing) {
     build_as_designed();
     add_route(design, "c", (sf_vec3){0, 0, 1}, DN80);
     add_route(built, "c", (sf_vec3){0.1, 0, 1.1}, DN80);
-    options.fit.spacing = _i ? SPACING : 0;
     sf_model *other = NULL;
     ck_assert_int_eq(reconstruct_on(1, &model), SF_OK);
     ck_assert_int_eq(reconstruct_on(5, &other), SF_OK);
@@ -628,5 +627,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_prior_is_converted_to_the_units_of_the_cloud);
     tcase_add_loop_test(tests, a_stopped_job_reports_only_what_it_has_checked, 0, 2);
     tcase_add_loop_test(tests, points_that_form_no_surface_give_an_empty_model, 0, 2);
-    tcase_add_loop_test(tests, the_thread_count_changes_nothing, 0, 2);
+    tcase_add_test(tests, the_thread_count_changes_nothing);
 }

@@ -1,0 +1,17 @@
+/* Where the records' labels go: to a file if there is one, so that they take no memory, or else to an array. */
+#ifndef SF_MODEL_LABELS_H
+#define SF_MODEL_LABELS_H
+
+#include "core/cloud/cloud.h"
+
+typedef struct {
+    const int *file;
+    int32_t *array;
+} sf_label_sink;
+
+/* Safe from any thread, for records of its own. */
+sf_status sf_labels_put(sf_label_sink sink, size_t first_record, const int32_t *labels, size_t count);
+/* Puts each point's label at its record, and -1 at the other records. */
+sf_status sf_labels_put_cloud(sf_label_sink sink, const sf_cloud *cloud, const int32_t *labels);
+
+#endif
