@@ -1,5 +1,6 @@
-/* Finds the spacing to thin to, and loads the points that winnowing chooses at it. Counting cubes is much cheaper than
- * winnowing, so the search goes by that, with the secant method, and winnows again only if too many points stay. */
+/* Finds the spacing to thin to, and loads the points that winnowing chooses at it. About one point stays for each
+ * occupied cube with the spacing as its edge, and those are much cheaper to count. So the search goes by them, with the
+ * secant method, and winnows again only if too many points stay. */
 #include "core/cloud/thin.h"
 
 #include <math.h>
@@ -12,10 +13,8 @@
 static const double EDGE_PER_SPACING = 0.62;
 /* Cubes for each point of a surface, where thinning would keep about half of them. */
 static const double CUBES_OF_A_SPARSE_CLOUD = 0.8;
-/* Cubes for each point that stays. Dense surfaces have 3 to 4, and lone points 1. */
-static const double CUBES_PER_KEPT = 2;
 /* Shares of a limit: what a round aims at, and the least that ends the search. */
-static const double AIM = 0.9, NEAR_ENOUGH = 0.65;
+static const double AIM = 0.9, NEAR_ENOUGH = 0.75;
 /* Metres: where the search starts, as most scans are thinned to about this. */
 static const double USUAL_SPACING = 0.01;
 /* Fractions of the task. */
@@ -31,18 +30,9 @@ typedef struct {
     sf_task *task;
     const sf_pieces *pieces;
     double least_spacing; /* as asked for */
-    double spacing, cubes;
+    double spacing;
     sf_chosen chosen;
 } thinning;
-
-static sf_grid grid_of(const thinning *work) {
-    return sf_grid_of(EDGE_PER_SPACING * work->spacing);
-}
-
-static sf_status count_at(thinning *work, double spacing) {
-    work->spacing = fmax(spacing, work->least_spacing);
-    return sf_cubes_count(work->task, work->pieces, grid_of(work), &work->cubes);
-}
 
 /* To two digits, as people will read it and may give it back as an option. */
 static double rounded_up(double spacing) {
@@ -50,39 +40,46 @@ static double rounded_up(double spacing) {
     return exponent > 0 ? ceil(spacing * scale) / scale : ceil(spacing / scale) * scale;
 }
 
-/* Ends on a spacing that gives at most so many cubes. */
-static sf_status search_spacing(thinning *work, double most_cubes) {
+/* Moves to a spacing at which about `limit` points stay, or fewer. */
+static sf_status search_spacing(thinning *work, double limit) {
     double too_fine = 0, coarse = INFINITY; /* the answer lies between these */
-    /* The count falls as this power of the spacing: 2 on a surface, and less where points run out. */
-    double power = 2;
-    sf_status status = SF_OK;
-    for (int round = 0; status == SF_OK; round++) {
-        double spacing = work->spacing, cubes = work->cubes;
-        bool near = cubes >= NEAR_ENOUGH * most_cubes || spacing == work->least_spacing || round >= PATIENT_ROUNDS;
-        if (cubes <= most_cubes && near) break;
-        *(cubes > most_cubes ? &too_fine : &coarse) = spacing;
-        double next = rounded_up(spacing * pow(cubes / (AIM * most_cubes), 1 / power));
+    double last_spacing = 0, last_count = 0;
+    for (int round = 0;; round++) {
+        double spacing = work->spacing, count = 0;
+        sf_status status = sf_cubes_count(work->task, work->pieces, sf_grid_of(spacing), &count);
+        bool near = count >= NEAR_ENOUGH * limit || spacing == work->least_spacing || round >= PATIENT_ROUNDS;
+        if (status != SF_OK || (count <= limit && near)) return status;
+        *(count > limit ? &too_fine : &coarse) = spacing;
+        /* The count falls as this power of the spacing: 2 on a surface, and less where points run out. */
+        double power = round ? fmin(fmax(log(count / last_count) / log(last_spacing / spacing), 0.5), 3) : 2;
+        double next = rounded_up(spacing * pow(count / (AIM * limit), 1 / power));
         if (isfinite(coarse) && round >= PATIENT_ROUNDS)
             next = coarse;
         else if (isfinite(coarse) && too_fine > 0 && (next <= too_fine || next >= coarse))
             next = rounded_up(sqrt(too_fine * coarse));
-        status = count_at(work, next);
-        power = fmin(fmax(log(work->cubes / cubes) / log(spacing / work->spacing), 0.5), 3);
+        last_spacing = spacing, last_count = count;
+        work->spacing = fmax(next, work->least_spacing);
     }
-    return status;
+}
+
+/* Chooses nothing where the points lie in more than so many of winnowing's cubes. */
+static sf_status choose(thinning *work, double most_cubes) {
+    sf_grid grid = sf_grid_of(EDGE_PER_SPACING * work->spacing);
+    double cubes = 0;
+    sf_status status = sf_cubes_count(work->task, work->pieces, grid, &cubes);
+    if (status != SF_OK || cubes > most_cubes) return status;
+    status = sf_task_stage(work->task, "thinning", THINNING_PROGRESS);
+    return status == SF_OK ? sf_winnow(work->task, work->pieces, grid, (size_t)cubes, &work->chosen) : status;
 }
 
 static sf_status choose_at_most(thinning *work, double most_points) {
-    double most_cubes =
-        fmin(CUBES_PER_KEPT * most_points, CUBES_OF_A_SPARSE_CLOUD * (double)sf_pieces_points(work->pieces));
-    for (;;) {
-        sf_status status = search_spacing(work, most_cubes);
-        if (status == SF_OK) status = sf_task_stage(work->task, "thinning", THINNING_PROGRESS);
-        if (status == SF_OK)
-            status = sf_winnow(work->task, work->pieces, grid_of(work), (size_t)work->cubes, &work->chosen);
-        if (status != SF_OK || (double)work->chosen.count <= most_points) return status;
-        most_cubes = AIM * work->cubes * most_points / (double)work->chosen.count;
+    sf_status status = search_spacing(work, fmin(most_points, (double)sf_pieces_points(work->pieces) / 2));
+    if (status == SF_OK) status = choose(work, INFINITY);
+    while (status == SF_OK && (double)work->chosen.count > most_points) {
+        work->spacing = rounded_up(work->spacing * sqrt((double)work->chosen.count / (AIM * most_points)));
+        status = choose(work, INFINITY);
     }
+    return status;
 }
 
 static sf_status read_chosen(const void *context, size_t index, sf_batch *batch) {
@@ -134,14 +131,13 @@ sf_status sf_pieces_thin(sf_task *task, const sf_pieces *pieces, const sf_load_o
     if (most_points < FEWEST_POINTS)
         return sf_fail(task, SF_TOO_LARGE, "%.0f MiB of memory is too little even to thin %.0f points",
                        (double)options->memory / (1 << 20), points);
-    thinning work = {.task = task, .pieces = pieces, .least_spacing = options->spacing};
+    thinning work = {.task = task, .pieces = pieces, .least_spacing = options->spacing, .spacing = options->spacing};
+    if (work.spacing == 0) work.spacing = rounded_up(USUAL_SPACING / sf_unit_metres(units));
     sf_status status = sf_task_stage(task, "thinning", COUNTING_PROGRESS);
     if (status == SF_OK)
-        status = count_at(&work,
-                          options->spacing > 0 ? options->spacing : rounded_up(USUAL_SPACING / sf_unit_metres(units)));
-    if (status != SF_OK || (fits && work.cubes > CUBES_OF_A_SPARSE_CLOUD * points)) return status;
-    status = choose_at_most(&work, most_points);
-    if (status == SF_OK) status = load_chosen(&work, thinned);
+        status =
+            isinf(most_points) ? choose(&work, CUBES_OF_A_SPARSE_CLOUD * points) : choose_at_most(&work, most_points);
+    if (status == SF_OK && work.chosen.count > 0) status = load_chosen(&work, thinned);
     sf_arena_release(&work.chosen.memory);
     return status;
 }
