@@ -13,6 +13,7 @@
 enum {
     /* Seconds. Stopping first requeues the jobs; whatever still runs after this has nothing left to lose. */
     STOP_DEADLINE = 2,
+    DRAIN_CHECK_MS = 50,
 };
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     uv_loop_t loop;
     int stop_signals; /* readable once one has come */
     uv_poll_t stop;
+    uv_timer_t drain;
+    uint64_t drain_until; /* the loop's milliseconds */
     queue *queue;
 } daemon_state;
 
@@ -39,9 +42,22 @@ static int divert_stop_signals(void) {
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
+static void on_drain_check(uv_timer_t *timer) {
+    const daemon_state *self = timer->data;
+    if (queue_is_idle(self->queue) || uv_now(timer->loop) >= self->drain_until) uv_stop(timer->loop);
+}
+
+/* The first signal starts the drain, and a second cuts it short. */
 static void on_stop_signal(uv_poll_t *handle, int status, int events) {
     (void)status, (void)events;
-    uv_stop(handle->loop);
+    daemon_state *self = handle->data;
+    struct signalfd_siginfo taken;
+    if (read(self->stop_signals, &taken, sizeof taken) < 0) return;
+    int seconds = atomic_exchange(&self->shared.draining, true) ? 0 : self->shared.settings.drain_seconds;
+    if (seconds) log_line("draining for up to %d s", seconds);
+    queue_drain(self->queue);
+    self->drain_until = uv_now(handle->loop) + UINT64_C(1000) * (uint64_t)seconds;
+    uv_timer_start(&self->drain, on_drain_check, 0, DRAIN_CHECK_MS);
 }
 
 static void exit_now(int number) {
@@ -53,10 +69,13 @@ static bool run(daemon_state *self) {
     job_store *jobs = self->shared.storage.jobs;
     jobs->listen(jobs, on_job_change, self);
     if (uv_poll_init(&self->loop, &self->stop, self->stop_signals) != 0) return log_errno("cannot watch for signals");
+    uv_timer_init(&self->loop, &self->drain);
+    self->stop.data = self->drain.data = self;
     uv_poll_start(&self->stop, UV_READABLE, on_stop_signal);
     http_server *http = http_start(&self->shared, ROUTES);
     if (http) uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_close((uv_handle_t *)&self->stop, NULL);
+    uv_close((uv_handle_t *)&self->drain, NULL);
     queue_stop(self->queue);
     signal(SIGALRM, exit_now);
     alarm(STOP_DEADLINE);

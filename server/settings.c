@@ -18,8 +18,12 @@ static const setting SETTINGS[] = {
      "the address to listen on; off loopback, tokens apply"},
     {"--port", "SCANFIT_PORT", "8080", offsetof(settings, port), 0, 65535, "0 takes any free port"},
     {"--data-dir", "SCANFIT_DATA_DIR", DEFAULT_DATA_DIR, offsetof(settings, data_dir), 0, 0, "created when missing"},
+    {"--role", "SCANFIT_ROLE", "all", offsetof(settings, given_role), 0, 0,
+     "api answers requests, worker runs jobs, and all does both"},
+    {"--drain-timeout", "SCANFIT_DRAIN_TIMEOUT", "0", offsetof(settings, drain_seconds), 0, INT_MAX,
+     "seconds that running jobs and uploads get to finish after SIGTERM"},
     {"--workers", "SCANFIT_WORKERS", NULL, offsetof(settings, workers), 1, MAX_THREADS,
-     "jobs that run at once (default: from the cores)"},
+     "jobs that run at once; the last must be small (default: from the cores)"},
     {"--threads", "SCANFIT_THREADS", NULL, offsetof(settings, threads), 1, MAX_THREADS,
      "cores that all jobs share (default: every core)"},
     {"--memory-mb", "SCANFIT_MEMORY_MB", NULL, offsetof(settings, memory_mb), LEAST_MEMORY_MB, INT_MAX,
@@ -40,9 +44,10 @@ void settings_print_flags(FILE *out) {
     flags_print((const setting[]){{"", "SCANFIT_TOKEN", .help = "a token for requests to show"}, {0}}, out);
 }
 
+/* One more than the large jobs, which leave the last worker to small ones. */
 static int default_workers(int threads) {
-    int workers = threads / THREADS_PER_WORKER;
-    return threads == 1 ? 1 : workers > 2 ? workers : 2;
+    int large = threads / THREADS_PER_WORKER;
+    return 1 + (threads == 1 ? 1 : large > 2 ? large : 2);
 }
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -119,9 +124,16 @@ static bool read_access(settings *self, int count, char *const *arguments) {
     return true;
 }
 
+static bool read_role(settings *self) {
+    static const char *const NAMES[ROLES] = {[ROLE_ALL] = "all", [ROLE_API] = "api", [ROLE_WORKER] = "worker"};
+    while (self->role < ROLES && strcmp(self->given_role, NAMES[self->role]) != 0) self->role++;
+    return self->role < ROLES || refuse("--role must be api, worker or all");
+}
+
 bool settings_read(settings *self, int count, char *const *arguments) {
     *self = (settings){0};
     if (!flags_read(SETTINGS, self, count, arguments) || !read_access(self, count, arguments)) return false;
+    if (!read_role(self)) return false;
     if (!self->threads) self->threads = cores_available();
     if (!self->memory_mb) self->memory_mb = memory_available_mb();
     if (!self->workers) self->workers = default_workers(self->threads);

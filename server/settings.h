@@ -13,6 +13,8 @@ enum {
     URL_SIZE = 512,
 };
 
+typedef enum { ROLE_ALL, ROLE_API, ROLE_WORKER, ROLES } node_role;
+
 typedef struct {
     const char *host, *data_dir; /* borrowed from the arguments or the environment */
     const char *model;           /* likewise; NULL for the shipped weights */
@@ -20,7 +22,10 @@ typedef struct {
     const char *cors_origins;    /* likewise; a list with commas */
     const char *given_url;       /* likewise */
     char public_url[URL_SIZE];   /* that with no final slash; empty for none */
-    bool exposed;                /* other machines, or any site's pages, can reach the service */
+    const char *given_role;
+    node_role role;
+    int drain_seconds;
+    bool exposed; /* other machines, or any site's pages, can reach the service */
     int port, workers, threads, max_upload_mb, memory_mb;
 } settings;
 

@@ -6,7 +6,6 @@
 #include "api/json.h"
 #include "api/result.h"
 #include "server/base/log.h"
-#include "server/base/memory.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
 
@@ -14,9 +13,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "labels are stored and
 
 enum { RETRY_MS = 500, LABELS_KEY_SIZE = ID_SIZE + sizeof "-2147483648.labels" };
 
-bool attempt_init(attempt *self, service *shared) {
-    *self = (attempt){
-        .shared = shared, .memory = memory_for_jobs(shared->settings.memory_mb), .task = sf_task_new(shared->pool)};
+bool attempt_init(attempt *self, service *shared, uint64_t memory) {
+    *self = (attempt){.shared = shared, .memory = memory, .task = sf_task_new(shared->pool)};
     return self->task;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 } attempt;
 
 /* Split in two, so that nothing can fail between a claim and its run. */
-bool attempt_init(attempt *self, service *shared);
+bool attempt_init(attempt *self, service *shared, uint64_t memory);
 job_visitor attempt_take;
 void attempt_release(attempt *self);
 

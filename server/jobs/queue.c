@@ -3,6 +3,8 @@
 #include <sys/queue.h>
 
 #include "api/json.h"
+#include "server/base/memory.h"
+#include "server/jobs/admission.h"
 #include "server/jobs/attempt.h"
 
 enum {
@@ -15,6 +17,8 @@ typedef struct running_job {
     uv_work_t work;
     queue *owner;
     attempt attempt;
+    job_lane lane;
+    uint64_t estimate; /* bytes */
     sf_progress reported;
     uint64_t reported_at; /* the loop's milliseconds */
     LIST_ENTRY(running_job) link;
@@ -27,9 +31,9 @@ struct queue {
     uv_async_t wake;
     uv_timer_t progress, patrol;
     LIST_HEAD(, running_job) running;
-    int running_count;
+    admission load;
     atomic_bool any_canceled;
-    bool stopping;
+    bool claiming;
 };
 
 /* A report is also how a node learns that a job is no longer its own. */
@@ -68,30 +72,54 @@ static void after_work(uv_work_t *request, int status) {
     running_job *job = request->data;
     queue *self = job->owner;
     LIST_REMOVE(job, link);
+    admission_end(&self->load, job->lane, job->estimate);
     free_job(job);
-    if (--self->running_count == 0) uv_timer_stop(&self->progress);
+    if (queue_is_idle(self)) uv_timer_stop(&self->progress);
     fill_workers(self);
+}
+
+static void take(void *context, const job_row *row) {
+    running_job *job = context;
+    job->estimate = row->memory;
+    attempt_take(&job->attempt, row);
+}
+
+static store_status start(queue *self, const job_claim *claim) {
+    job_store *jobs = self->shared->storage.jobs;
+    running_job *job = calloc(1, sizeof *job);
+    if (!job) return STORE_FAILED;
+    /* Whatever its estimate, a job is thinned only if it really needs more than any job may have. */
+    bool made = attempt_init(&job->attempt, self->shared, admission_largest_grant(&self->load));
+    store_status status = made ? jobs->claim(jobs, claim, take, job) : STORE_FAILED;
+    if (status != STORE_OK) {
+        free_job(job);
+        return status;
+    }
+    job->owner = self;
+    job->lane = claim->lane;
+    job->work.data = job;
+    if (queue_is_idle(self)) uv_timer_start(&self->progress, on_progress_timer, PROGRESS_MS, PROGRESS_MS);
+    LIST_INSERT_HEAD(&self->running, job, link);
+    admission_start(&self->load, job->lane, job->estimate);
+    uv_queue_work(self->wake.loop, &job->work, work, after_work);
+    return STORE_OK;
 }
 
 static bool start_next(queue *self) {
     job_store *jobs = self->shared->storage.jobs;
-    running_job *job = calloc(1, sizeof *job);
-    if (!job) return false;
-    if (!attempt_init(&job->attempt, self->shared) ||
-        jobs->claim(jobs, self->node, attempt_take, &job->attempt) != STORE_OK) {
-        free_job(job);
-        return false;
+    job_lane_heads waiting;
+    if (!admission_has_free_worker(&self->load) || jobs->lane_heads(jobs, &waiting) != STORE_OK) return false;
+    job_claim claim = {.node = self->node};
+    while (admission_choose(&self->load, &waiting, &claim)) {
+        store_status status = start(self, &claim);
+        if (status != STORE_MISSING) return status == STORE_OK;
+        waiting.any[claim.lane] = false; /* another node was quicker */
     }
-    job->owner = self;
-    job->work.data = job;
-    LIST_INSERT_HEAD(&self->running, job, link);
-    if (self->running_count++ == 0) uv_timer_start(&self->progress, on_progress_timer, PROGRESS_MS, PROGRESS_MS);
-    uv_queue_work(self->wake.loop, &job->work, work, after_work);
-    return true;
+    return false;
 }
 
 static void fill_workers(queue *self) {
-    while (!self->stopping && self->running_count < self->shared->settings.workers && start_next(self)) continue;
+    while (self->claiming && start_next(self)) continue;
 }
 
 static void on_wake(uv_async_t *wake) {
@@ -126,6 +154,9 @@ queue *queue_new(service *shared, uv_loop_t *loop) {
     queue *self = calloc(1, sizeof *self);
     if (!self) return NULL;
     self->shared = shared;
+    self->claiming = shared->settings.role != ROLE_API;
+    self->load =
+        (admission){.workers = shared->settings.workers, .memory = memory_for_jobs(shared->settings.memory_mb)};
     self->crash_error = crash_error();
     /* The variable is libuv's only setting for the size of its pool. */
     if (!self->crash_error || uv_os_setenv("UV_THREADPOOL_SIZE", workers) != 0 ||
@@ -142,9 +173,17 @@ queue *queue_new(service *shared, uv_loop_t *loop) {
     return self;
 }
 
+void queue_drain(queue *self) {
+    self->claiming = false;
+}
+
+bool queue_is_idle(const queue *self) {
+    return LIST_EMPTY(&self->running);
+}
+
 void queue_stop(queue *self) {
     job_store *jobs = self->shared->storage.jobs;
-    self->stopping = true;
+    queue_drain(self);
     uv_timer_stop(&self->patrol);
     for (running_job *job = LIST_FIRST(&self->running); job; job = LIST_NEXT(job, link)) attempt_abandon(&job->attempt);
     for (running_job *job = LIST_FIRST(&self->running); job; job = LIST_NEXT(job, link))
@@ -154,7 +193,7 @@ void queue_stop(queue *self) {
 void queue_free(queue *self) {
     if (!self) return;
     uv_loop_t *loop = self->wake.loop;
-    while (self->running_count > 0) uv_run(loop, UV_RUN_ONCE);
+    while (!queue_is_idle(self)) uv_run(loop, UV_RUN_ONCE);
     uv_close((uv_handle_t *)&self->wake, NULL);
     uv_close((uv_handle_t *)&self->progress, NULL);
     uv_close((uv_handle_t *)&self->patrol, NULL);

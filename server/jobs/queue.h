@@ -13,6 +13,9 @@ typedef struct queue queue;
 queue *queue_new(service *shared, uv_loop_t *loop);
 /* Takes the status that a job_listener is told. Safe from any thread. */
 void queue_notify(queue *self, job_status status);
+/* Claims no more jobs, and lets the running ones go on. */
+void queue_drain(queue *self);
+bool queue_is_idle(const queue *self);
 /* Puts the running jobs back in the queue, and claims no more. */
 void queue_stop(queue *self);
 /* Runs the loop until the workers have returned, so stop the queue first. */

@@ -137,7 +137,8 @@ static bool enqueue(request *self, submission *sent, json_t *body, const api_job
     json_t *stored = api_job_request_json(body);
     char id[ID_SIZE], *print = sent->key ? fingerprint(stored, &sent->form) : NULL, *json = api_dump(stored);
     id_new(id);
-    new_job job = {id, self->owner, json, sent->key, print, inputs, input_count, files, file_count};
+    new_job job = {id,     self->owner, json,  sent->key,  print,
+                   inputs, input_count, files, file_count, api_job_memory(checked)};
     bool added = json && (print || !sent->key) ? add_job(self, &sent->form, &job) : api_fail_memory(&self->problem);
     free(print);
     free(json);

@@ -7,6 +7,7 @@
 #ifndef SERVER_STORE_JOB_STORE_H
 #define SERVER_STORE_JOB_STORE_H
 
+#include "api/job.h"
 #include "server/base/id.h"
 #include "server/store/folder.h"
 #include "server/store/status.h"
@@ -57,6 +58,7 @@ typedef struct {
     int64_t position;                            /* rises with each new job */
     int64_t revision;                            /* rises, across all jobs, with each change that clients can see */
     int attempt;                                 /* counts the claims */
+    uint64_t memory;                             /* its estimate in bytes, once its files are ready */
     const char *labels;                          /* a blob's key, once it has succeeded */
     const char *error;                           /* JSON, once it has failed */
     const char *result;                          /* JSON, once it has succeeded, and only if asked for */
@@ -93,12 +95,30 @@ typedef struct {
     size_t input_count;
     const file_row *files; /* inputs that come with the job, and go with the last job that uses them */
     size_t file_count;
+    api_memory memory;
 } new_job;
 
 typedef struct {
     char id[ID_SIZE];     /* of the new job, or of the one that had the key */
     size_t missing_input; /* after STORE_MISSING */
 } added_job;
+
+/* A queued job waits in one of these once its files are ready. */
+typedef enum { LANE_INTERRUPTED, LANE_LARGE, LANE_SMALL, JOB_LANES } job_lane;
+
+/* The largest estimate in the small lane. A job's memory is a fair measure of its time, and these end in moments. */
+enum { SMALL_JOB_BYTES = 128 << 20 };
+
+typedef struct {
+    bool any[JOB_LANES];
+    uint64_t memory[JOB_LANES]; /* the estimate of each lane's first job */
+} job_lane_heads;
+
+typedef struct {
+    const char *node;
+    job_lane lane;
+    uint64_t most_memory; /* at most INT64_MAX */
+} job_claim;
 
 /* A node's hold on a running job. */
 typedef struct {
@@ -148,9 +168,10 @@ struct job_store {
     /* STORE_OK if a row names the blob, STORE_MISSING if none does. */
     store_status (*names_blob)(job_store *self, const char *key);
 
-    /* Starts the next job on `node`, or gives STORE_MISSING. Jobs that a crash interrupted go first, and each has its
-     * node to itself. A claim survives the death of the process, but not always a power loss. */
-    store_status (*claim)(job_store *self, const char *node, job_visitor *visit, void *context);
+    store_status (*lane_heads)(job_store *self, job_lane_heads *heads);
+    /* Starts the lane's first job that is within the memory, or gives STORE_MISSING. In a lane, owners take turns. A
+     * claim survives the death of the process, but not always a power loss. */
+    store_status (*claim)(job_store *self, const job_claim *claim, job_visitor *visit, void *context);
     /* These three give STORE_CONFLICT if the job was canceled, removed or claimed again. Progress renews the lease, and
      * is as durable as a claim. A release puts the job back in the queue, with nothing held against it. */
     store_status (*progress)(job_store *self, const job_lease *lease, sf_progress progress);

@@ -27,10 +27,13 @@ static store_status insert_job(transaction *write, const new_job *job, added_job
             return STORE_MISSING;
     }
     sql_run(write,
-            "INSERT INTO jobs (id, owner, request, idempotency_key, fingerprint, status, revision, created_at) "
-            "VALUES (?1, ?2, ?3, ?4, ?5, 'queued', next_revision(), now_ms())",
+            "INSERT INTO jobs (id, owner, request, idempotency_key, fingerprint, status, revision, created_at, "
+            "  memory_fixed, memory_per_point, memory_per_prior_shape) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, 'queued', next_revision(), now_ms(), ?6, ?7, ?8)",
             SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), SQL_TEXT(job->idempotency_key),
-                       SQL_TEXT(job->fingerprint)));
+                       SQL_TEXT(job->fingerprint), SQL_INTEGER((int64_t)job->memory.fixed),
+                       SQL_INTEGER((int64_t)job->memory.per_point), SQL_INTEGER((int64_t)job->memory.per_prior_shape)));
+    sql_line_up_jobs(write, job->owner);
     snprintf(added->id, ID_SIZE, "%s", job->id);
     return STORE_OK;
 }
@@ -65,9 +68,10 @@ void sql_visit_job(void *context, sql_row *row) {
                    .position = sql_column_integer(row, 9),
                    .revision = sql_column_integer(row, 10),
                    .attempt = (int)sql_column_integer(row, 11),
-                   .labels = sql_column_text(row, 12),
-                   .error = sql_column_text(row, 13),
-                   .result = sql_column_text(row, 14)};
+                   .memory = (uint64_t)sql_column_integer(row, 12),
+                   .labels = sql_column_text(row, 13),
+                   .error = sql_column_text(row, 14),
+                   .result = sql_column_text(row, 15)};
     call->visit(call->context, &job);
 }
 

@@ -19,10 +19,13 @@ void sql_claim_provide(job_store *store);
 void sql_leases_provide(job_store *store);
 
 void sql_insert_file(transaction *write, const file_row *file, bool came_with_job);
+/* Gives an estimate, a lane and a turn to the owner's jobs that have none and whose files are ready. Call it, under the
+ * owner's lock, after adding a job or making a file ready. */
+void sql_line_up_jobs(transaction *write, const char *owner);
 
 #define JOB_COLUMNS                                                                                                  \
     "id, owner, request, status, fraction, coalesce(stage, status), created_at, started_at, finished_at, position, " \
-    "revision, attempt, labels, error"
+    "revision, attempt, memory, labels, error"
 /* Assignments that go with a final status. */
 #define ENDED "revision = next_revision(), finished_at = now_ms(), stage = NULL "
 

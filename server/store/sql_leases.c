@@ -2,6 +2,8 @@
 #include "server/base/clock.h"
 #include "server/store/sql_jobs.h"
 
+_Static_assert(LANE_INTERRUPTED == 0, "recovery names this lane by its number");
+
 #define REQUEUED "status = 'queued', revision = next_revision(), started_at = NULL, fraction = 0, stage = NULL "
 #define LEASED "WHERE id = ?1 AND attempt = ?2 AND status = 'running'"
 
@@ -54,7 +56,7 @@ static store_status recover(job_store *store, const char *node, const char *erro
     int found =
         sql_run(write, "UPDATE jobs SET status = 'failed', error = ?3, " ENDED ON_DEAD_NODES("") "AND lone_deaths >= 2",
                 values);
-    found += sql_run(write, "UPDATE jobs SET interrupted = 1, " REQUEUED ON_DEAD_NODES(""), values);
+    found += sql_run(write, "UPDATE jobs SET lane = 0, turn = 0, " REQUEUED ON_DEAD_NODES(""), values);
     if (found) transaction_announce(write, NULL, JOB_QUEUED);
     return found ? database_end_durably(rows_of(store), write, STORE_OK) : transaction_end(write, STORE_OK);
 }

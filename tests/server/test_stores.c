@@ -48,10 +48,13 @@ static void keep_lease(void *context, const job_row *job) {
     lease->attempt = job->attempt;
 }
 
-/* "" expects nothing to be claimed. */
+/* From the first lane that has a job. "" expects nothing to be claimed. */
 static job_lease claim(const char *node, const char *expected) {
     job_lease lease = {0};
-    ck_assert_int_eq(jobs->claim(jobs, node, keep_lease, &lease), *expected ? STORE_OK : STORE_MISSING);
+    store_status status = STORE_MISSING;
+    for (job_lane lane = 0; lane < JOB_LANES && status == STORE_MISSING; lane++)
+        status = jobs->claim(jobs, &(job_claim){node, lane, INT64_MAX}, keep_lease, &lease);
+    ck_assert_int_eq(status, *expected ? STORE_OK : STORE_MISSING);
     ck_assert_str_eq(lease.job, expected);
     return lease;
 }
@@ -105,18 +108,18 @@ START_TEST(a_live_lease_is_left_alone) {
 }
 END_TEST
 
-START_TEST(an_interrupted_job_has_its_node_to_itself) {
+START_TEST(interrupted_jobs_wait_in_a_lane_of_their_own) {
     add("a");
     add("b");
     add("c");
     claim("one", "a");
     claim("one", "b");
     crash_and_recover();
-    job_lease a = claim("one", "a");
-    claim("one", "");
+    job_lane_heads heads;
+    ck_assert_int_eq(jobs->lane_heads(jobs, &heads), STORE_OK);
+    ck_assert(heads.any[LANE_INTERRUPTED] && !heads.any[LANE_LARGE] && heads.any[LANE_SMALL]);
+    claim("one", "a");
     claim("two", "b");
-    claim("two", "");
-    ck_assert_int_eq(jobs->finish(jobs, &a, &SUCCESS), STORE_OK);
     claim("one", "c");
 }
 END_TEST
@@ -196,7 +199,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, only_the_latest_attempt_may_write);
     tcase_add_test(tests, a_cancel_reaches_the_node_through_its_lease);
     tcase_add_test(tests, a_live_lease_is_left_alone);
-    tcase_add_test(tests, an_interrupted_job_has_its_node_to_itself);
+    tcase_add_test(tests, interrupted_jobs_wait_in_a_lane_of_their_own);
     tcase_add_test(tests, only_deaths_alone_count);
     tcase_add_test(tests, a_revision_rises_only_with_a_visible_change);
     tcase_add_test(tests, owners_cannot_reach_each_others_rows);

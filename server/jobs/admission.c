@@ -1,0 +1,55 @@
+#include "server/jobs/admission.h"
+
+/* Room for one small job is kept from the large ones, but no more than one part in this many of the memory. */
+enum { KEPT_PART = 4 };
+
+static uint64_t lesser(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+uint64_t admission_largest_grant(const admission *self) {
+    return self->memory - lesser(SMALL_JOB_BYTES, self->memory / KEPT_PART);
+}
+
+static int all_running(const admission *self) {
+    return self->running[LANE_INTERRUPTED] + self->running[LANE_LARGE] + self->running[LANE_SMALL];
+}
+
+/* An interrupted job has the node to itself, so that another crash can be put down to it. */
+bool admission_has_free_worker(const admission *self) {
+    return all_running(self) < self->workers && !self->running[LANE_INTERRUPTED];
+}
+
+static bool offer(const admission *self, job_lane lane, uint64_t room, const job_lane_heads *waiting,
+                  job_claim *claim) {
+    claim->lane = lane;
+    claim->most_memory = room >= admission_largest_grant(self) ? INT64_MAX : room;
+    return waiting->any[lane] && waiting->memory[lane] <= claim->most_memory;
+}
+
+bool admission_choose(const admission *self, const job_lane_heads *waiting, job_claim *claim) {
+    if (!admission_has_free_worker(self)) return false;
+    uint64_t room = self->memory - self->granted[LANE_LARGE] - self->granted[LANE_SMALL];
+    uint64_t large_room = lesser(room, admission_largest_grant(self) - self->granted[LANE_LARGE]);
+    int large = self->running[LANE_LARGE];
+    if (waiting->any[LANE_INTERRUPTED]) {
+        if (all_running(self) == 0) return offer(self, LANE_INTERRUPTED, room, waiting, claim);
+    } else if (self->workers == 1) {
+        return offer(self, LANE_SMALL, room, waiting, claim) || offer(self, LANE_LARGE, room, waiting, claim);
+    } else if (large < self->workers - 1 && offer(self, LANE_LARGE, large_room, waiting, claim)) {
+        return true;
+    }
+    /* Small jobs that are all that holds another back end in moments, unless more keep starting. */
+    bool must_make_way = large == 0 && (waiting->any[LANE_INTERRUPTED] || waiting->any[LANE_LARGE]);
+    return !must_make_way && offer(self, LANE_SMALL, room, waiting, claim);
+}
+
+void admission_start(admission *self, job_lane lane, uint64_t memory) {
+    self->running[lane]++;
+    self->granted[lane] += lesser(memory, admission_largest_grant(self));
+}
+
+void admission_end(admission *self, job_lane lane, uint64_t memory) {
+    self->running[lane]--;
+    self->granted[lane] -= lesser(memory, admission_largest_grant(self));
+}
