@@ -20,6 +20,8 @@ tags:
     description: Uploaded point clouds.
   - name: priors
     description: Uploaded designs, which guide a reconstruction.
+  - name: uploads
+    description: Clouds and priors sent in a way that can be resumed, by tus 1.0.
   - name: jobs
     description: Fits, their progress and their results.
   - name: tokens
@@ -147,7 +149,10 @@ paths:
                 type: object
                 required: [items, next]
                 properties:
-                  items: {type: array, items: {$ref: "#/components/schemas/Cloud"}}
+                  items:
+                    type: array
+                    items:
+                      oneOf: [{$ref: "#/components/schemas/Cloud"}, {$ref: "#/components/schemas/UnreadFile"}]
                   next: {$ref: "#/components/schemas/Next"}
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
@@ -163,7 +168,8 @@ paths:
           description: The cloud.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Cloud"}
+              schema:
+                oneOf: [{$ref: "#/components/schemas/Cloud"}, {$ref: "#/components/schemas/UnreadFile"}]
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
     delete:
@@ -182,7 +188,7 @@ paths:
       tags: [clouds]
       operationId: getCloudPreview
       summary: Get a thinned copy of a cloud, for viewing
-      description: A 422 for a cloud in degrees.
+      description: A 422 for a cloud in degrees, and a 409 for one that is still processing.
       parameters:
         - $ref: "#/components/parameters/Points"
       responses:
@@ -239,7 +245,10 @@ paths:
                 type: object
                 required: [items, next]
                 properties:
-                  items: {type: array, items: {$ref: "#/components/schemas/PriorSummary"}}
+                  items:
+                    type: array
+                    items:
+                      oneOf: [{$ref: "#/components/schemas/PriorSummary"}, {$ref: "#/components/schemas/UnreadFile"}]
                   next: {$ref: "#/components/schemas/Next"}
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
@@ -255,7 +264,8 @@ paths:
           description: The prior.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Prior"}
+              schema:
+                oneOf: [{$ref: "#/components/schemas/Prior"}, {$ref: "#/components/schemas/UnreadFile"}]
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
     delete:
@@ -265,6 +275,96 @@ paths:
       description: A 409 while an unfinished job needs it. Finished jobs keep their reports.
       responses:
         "204": {description: The prior is gone.}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        5XX: {$ref: "#/components/responses/Fault"}
+
+  /v1/uploads:
+    options:
+      tags: [uploads]
+      operationId: describeUploads
+      security: []
+      summary: What the service supports of tus
+      responses:
+        "204":
+          description: Its version, extensions and limit.
+          headers:
+            Tus-Version: {required: true, schema: {type: string, const: 1.0.0}}
+            Tus-Extension: {required: true, schema: {type: string, const: "creation,expiration,termination"}}
+            Tus-Max-Size: {required: true, schema: {$ref: "#/components/schemas/Count"}}
+        4XX: {$ref: "#/components/responses/Refusal"}
+    post:
+      tags: [uploads]
+      operationId: createUpload
+      summary: Begin a resumable upload
+      description: |
+        The last segment of `Location` is the id of a cloud or prior, whose `status` is `processing` until all its bytes
+        have come and been read, and then `ready` or `failed`. A job may name it at once, and waits for it. On these
+        paths, `X-HTTP-Method-Override` takes the place of the method.
+      parameters:
+        - $ref: "#/components/parameters/TusResumable"
+        - {name: Upload-Length, in: header, required: true, schema: {$ref: "#/components/schemas/Count"}}
+        - name: Upload-Metadata
+          in: header
+          description: |
+            Pairs of a key, a space and a value in base64, with commas between. The keys are `kind` (`cloud`, the
+            default, or `prior`), the query parameters of that kind's plain upload, and `temporary`: with `true`, the
+            file goes with the last job that uses it, and expires until one does. `filename` stands in for `name`, and
+            `filetype`, `type` and `relativePath` are ignored.
+          schema: {type: string, maxLength: 4095}
+      responses:
+        "201":
+          description: The upload is ready for its bytes.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+            Upload-Expires: {$ref: "#/components/headers/UploadExpires"}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        5XX: {$ref: "#/components/responses/Fault"}
+  /v1/uploads/{id}:
+    parameters:
+      - $ref: "#/components/parameters/Id"
+      - $ref: "#/components/parameters/TusResumable"
+    head:
+      tags: [uploads]
+      operationId: getUpload
+      summary: Find where to resume
+      responses:
+        "200":
+          description: How far the upload has come.
+          headers:
+            Upload-Offset: {$ref: "#/components/headers/UploadOffset"}
+            Upload-Length: {required: true, schema: {$ref: "#/components/schemas/Count"}}
+            Upload-Metadata: {description: As it was sent., schema: {type: string}}
+            Upload-Expires: {$ref: "#/components/headers/UploadExpires"}
+        4XX: {description: "Refused. A 404 once the upload has expired or been deleted."}
+        5XX: {description: The service is at fault.}
+    patch:
+      tags: [uploads]
+      operationId: continueUpload
+      summary: Send bytes
+      description: |
+        What comes before a cut is kept. A 409 if the offset is not the upload's, or if a later request takes over.
+      parameters:
+        - {name: Upload-Offset, in: header, required: true, schema: {$ref: "#/components/schemas/Count"}}
+      requestBody:
+        required: true
+        content:
+          application/offset+octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "204":
+          description: The bytes are on disk.
+          headers:
+            Upload-Offset: {$ref: "#/components/headers/UploadOffset"}
+            Upload-Expires: {$ref: "#/components/headers/UploadExpires"}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        5XX: {$ref: "#/components/responses/Fault"}
+    delete:
+      tags: [uploads]
+      operationId: deleteUpload
+      summary: Delete an upload and its file
+      description: A 409 while an unfinished job needs it.
+      responses:
+        "204": {description: Both are gone.}
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
 
@@ -529,6 +629,12 @@ components:
       description: Comes in a job's `links`. It reads that one path for 15 minutes, and ends with its token.
 
   parameters:
+    TusResumable:
+      name: Tus-Resumable
+      in: header
+      required: true
+      description: Any other version, or none, is a 412.
+      schema: {type: string, const: 1.0.0}
     Id: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/Id"}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
@@ -551,6 +657,13 @@ components:
       schema: {type: string}
 
   headers:
+    UploadOffset:
+      description: How many bytes are stored.
+      required: true
+      schema: {$ref: "#/components/schemas/Count"}
+    UploadExpires:
+      description: When the upload will be cleared if no more bytes come, as an HTTP date. Absent once it never will.
+      schema: {type: string}
     Location:
       description: The path of what was made, after any `--public-url`.
       required: true
@@ -705,6 +818,17 @@ components:
             min: {$ref: "#/components/schemas/Vector"}
             max: {$ref: "#/components/schemas/Vector"}
         warnings: {$ref: "#/components/schemas/Warnings"}
+        created_at: {$ref: "#/components/schemas/Time"}
+
+    UnreadFile:
+      description: The file of a resumable upload, until it is ready.
+      type: object
+      required: [id, name, status, created_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        name: {type: [string, "null"]}
+        status: {type: string, enum: [processing, failed]}
+        error: {$ref: "#/components/schemas/Problem", description: Once it has failed.}
         created_at: {$ref: "#/components/schemas/Time"}
 
     PriorSummary:
@@ -932,7 +1056,7 @@ components:
           required: [fraction, stage]
           properties:
             fraction: {type: number, minimum: 0, maximum: 1}
-            stage: {type: string, description: "What the job is doing, or else its status."}
+            stage: {type: string, description: "What the job is doing, `waiting for files`, or else its status."}
         created_at: {$ref: "#/components/schemas/Time"}
         started_at: {$ref: "#/components/schemas/OptionalTime"}
         finished_at: {$ref: "#/components/schemas/OptionalTime"}

@@ -9,6 +9,7 @@
 #include "server/jobs/queue.h"
 #include "server/routes/routes.h"
 #include "server/tokens/tokens.h"
+#include "server/uploads/intake.h"
 
 enum {
     /* Seconds. Stopping first requeues the jobs; whatever still runs after this has nothing left to lose. */
@@ -77,6 +78,7 @@ static bool run(daemon_state *self) {
     uv_close((uv_handle_t *)&self->stop, NULL);
     uv_close((uv_handle_t *)&self->drain, NULL);
     queue_stop(self->queue);
+    intake_stop(self->shared.intake);
     signal(SIGALRM, exit_now);
     alarm(STOP_DEADLINE);
     watch_close(self->shared.watch);
@@ -114,8 +116,10 @@ bool daemon_serve(const settings *given) {
         log_line("data in %s; %d workers share %d threads", given->data_dir, given->workers, given->threads);
         shared->watch = watch_new();
         self.queue = queue_new(shared, &self.loop);
+        shared->intake = intake_new(shared, &self.loop);
         shared->pool = sf_pool_new(given->threads);
-        served = shared->watch && self.queue && shared->pool ? run(&self) : log_errno("cannot start");
+        served = shared->watch && self.queue && shared->intake && shared->pool ? run(&self) : log_errno("cannot start");
+        intake_free(shared->intake);
         queue_free(self.queue);
         alarm(0);
         uv_loop_close(&self.loop);

@@ -14,6 +14,7 @@ typedef struct {
     sf_pool *pool;
     sf_network *network; /* NULL for the shipped one */
     watch *watch;
+    struct intake *intake;
     atomic_bool guarded;  /* requests need a token; it is never cleared */
     atomic_bool draining; /* it is finishing its jobs, and will then stop */
 } service;

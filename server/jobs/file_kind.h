@@ -16,7 +16,7 @@ typedef struct {
 /* What was read from it, as the members of a file_row. The caller frees the strings, even after a failure. */
 typedef struct {
     char *document, *content;
-    int64_t points;
+    int64_t points; /* of a prior, its shapes */
 } file_reading;
 
 typedef struct {
@@ -28,5 +28,8 @@ typedef struct {
 } file_kind;
 
 extern const file_kind CLOUD_FILES, PRIOR_FILES;
+
+/* NULL if there is none of that name. */
+const file_kind *file_kind_named(const char *name);
 
 #endif

@@ -20,6 +20,7 @@ static bool read_prior(service *shared, sf_task *task, const file_source *source
         return false;
     reading->document = api_dump(api_prior_json(source->id, request.name, format, model, source->created_at));
     reading->content = api_dump(api_prior_content_json(model));
+    reading->points = (int64_t)model->shape_count;
     sf_model_free(model);
     return (reading->document && reading->content) || api_fail_memory(problem);
 }

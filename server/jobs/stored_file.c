@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "server/base/text.h"
+#include "server/store/file_bytes.h"
 
 typedef struct {
     text document;
@@ -51,12 +52,11 @@ json_t *stored_file_json(service *shared, const file_kind *kind, const char *own
 
 bool stored_file_open(service *shared, const file_kind *kind, const char *owner, const char *id, file_source *source,
                       api_problem *problem) {
-    blob_store *blobs = shared->storage.blobs;
     json_t *document = NULL;
     *source = (file_source){.id = id, .fd = -1};
     bool found = find(shared, kind, owner, id, &document, &source->request, problem);
     json_decref(document);
-    return found && store_succeeded(blobs->open(blobs, id, &source->fd), problem);
+    return found && store_succeeded(file_bytes_open(&shared->storage, id, &source->fd), problem);
 }
 
 void stored_file_close(file_source *source) {

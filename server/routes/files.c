@@ -1,7 +1,7 @@
 /* Clouds and priors, which differ only in how they are read. */
-#include <math.h>
+#include "server/routes/files.h"
 
-#include "api/json.h"
+#include "api/file.h"
 #include "server/http/header.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
@@ -9,27 +9,8 @@
 #include "server/routes/page.h"
 #include "server/routes/routes.h"
 
-/* What is no number stays a string, so that the message about it can quote it. */
-static json_t *number_or_text(const char *value) {
-    char *end = NULL;
-    double number = strtod(value, &end);
-    return *value && !*end && isfinite(number) ? json_real(number) : api_text_json(value);
-}
-
-static json_t *query_json(const request *self) {
-    static const char *const TEXTS[] = {"name", "units"}, *const INTRINSICS[] = {"fx", "fy", "cx", "cy", "depth_scale"};
-    json_t *said = json_object(), *intrinsics = json_object();
-    for (size_t i = 0; i < sizeof TEXTS / sizeof *TEXTS; i++) {
-        const char *value = request_query(self, TEXTS[i]);
-        if (value && *value) said = api_set(said, TEXTS[i], api_text_json(value));
-    }
-    for (size_t i = 0; i < sizeof INTRINSICS / sizeof *INTRINSICS; i++) {
-        const char *value = request_query(self, INTRINSICS[i]);
-        if (value) intrinsics = api_set(intrinsics, INTRINSICS[i], number_or_text(value));
-    }
-    if (!intrinsics || json_object_size(intrinsics) > 0) return api_set(said, "intrinsics", intrinsics);
-    json_decref(intrinsics);
-    return said;
+static const char *query_value(const void *self, const char *name) {
+    return request_query(self, name);
 }
 
 /* The readers recognise gzip by its content, so an encoded body is stored as it comes. */
@@ -38,7 +19,7 @@ static bool begin_file(request *self, const file_kind *kind) {
     if (!request_read_encoding(self, &gzipped)) return false;
     file_upload *upload = self->state = malloc(sizeof *upload);
     if (!upload) return api_fail_memory(&self->problem);
-    return upload_begin(self->shared, query_json(self), upload, &self->problem) &&
+    return upload_begin(self->shared, api_file_request_json(query_value, self), upload, &self->problem) &&
            kind->check(upload->request, &self->problem);
 }
 
@@ -109,7 +90,7 @@ static bool get_file(request *self, const char *kind) {
     return reply_text(self, MHD_HTTP_OK, JSON_TYPE, &body) && request_found(self, status, kind);
 }
 
-static bool delete_file(request *self, const char *kind) {
+bool file_delete(request *self, const char *kind) {
     storage *stores = &self->shared->storage;
     store_status status = stores->jobs->remove_file(stores->jobs, self->owner, kind, self->id);
     if (status == STORE_CONFLICT)
@@ -128,7 +109,7 @@ bool get_cloud(request *self) {
 }
 
 bool delete_cloud(request *self) {
-    return delete_file(self, CLOUD_KIND);
+    return file_delete(self, CLOUD_KIND);
 }
 
 bool list_priors(request *self) {
@@ -140,5 +121,5 @@ bool get_prior(request *self) {
 }
 
 bool delete_prior(request *self) {
-    return delete_file(self, PRIOR_KIND);
+    return file_delete(self, PRIOR_KIND);
 }

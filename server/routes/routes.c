@@ -21,6 +21,13 @@ const route ROUTES[] = {
     {"GET", "/v1/priors/{id}", .respond = get_prior},
     {"DELETE", "/v1/priors/{id}", .respond = delete_prior},
 
+    {"OPTIONS", "/v1/uploads", .respond = describe_uploads, .is_public = true},
+    {"POST", "/v1/uploads", .respond = post_upload},
+    {"HEAD", "/v1/uploads/{id}", .respond = head_upload},
+    {"PATCH", "/v1/uploads/{id}", NULL, patch_upload, patch_upload_begin, patch_upload_receive,
+     .end = patch_upload_end},
+    {"DELETE", "/v1/uploads/{id}", .respond = delete_upload},
+
     {"POST", "/v1/jobs", NULL, post_job, post_job_begin, post_job_receive, .end = post_job_end},
     {"GET", "/v1/jobs", "limit, cursor, status", .respond = list_jobs},
     {"GET", "/v1/jobs/{id}", .respond = get_job},

@@ -16,6 +16,11 @@ route_step post_cloud, post_cloud_begin, post_prior, post_prior_begin;
 route_receiver post_file_receive;
 route_ending post_file_end;
 
+/* uploads.c */
+route_step describe_uploads, post_upload, head_upload, delete_upload, patch_upload, patch_upload_begin;
+route_receiver patch_upload_receive;
+route_ending patch_upload_end;
+
 /* jobs.c */
 route_step list_jobs, get_job, delete_job, cancel_job, stop_job;
 

@@ -37,6 +37,17 @@ static const char JOB_INPUTS[] =
     "CREATE TABLE job_inputs (job TEXT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (job, file))" WITHOUT_ROWID ";"
     "CREATE INDEX jobs_of_file ON job_inputs (file);";
 
+static const char UPLOADS[] =
+    "CREATE TABLE uploads ("
+    "  id TEXT PRIMARY KEY, length BIGINT NOT NULL, received BIGINT NOT NULL DEFAULT 0, writer TEXT,"
+    "  created_at BIGINT NOT NULL, expires_at BIGINT, due_at BIGINT, held BIGINT NOT NULL DEFAULT 0,"
+    "  attempt BIGINT NOT NULL DEFAULT 0, deaths BIGINT NOT NULL DEFAULT 0, metadata TEXT NOT NULL);"
+    "CREATE INDEX uploads_by_expiry ON uploads (expires_at) WHERE expires_at IS NOT NULL;"
+    "CREATE INDEX unread_uploads ON uploads (due_at) WHERE due_at IS NOT NULL;"
+    "CREATE TABLE upload_parts ("
+    "  key TEXT PRIMARY KEY, upload TEXT NOT NULL, start BIGINT NOT NULL, size BIGINT NOT NULL,"
+    "  UNIQUE (upload, start));";
+
 static const char TOKENS[] =
     "CREATE TABLE tokens ("
     "  id TEXT PRIMARY KEY, hash TEXT NOT NULL, owner TEXT NOT NULL, maker TEXT NOT NULL,"
@@ -52,5 +63,5 @@ static const char BLOB_HOME[] =
     "CREATE TABLE orphans (name TEXT PRIMARY KEY, first_seen BIGINT NOT NULL, last_seen BIGINT NOT NULL);";
 
 const char *const SCHEMA[] = {
-    BLOBS, BLOB_HOME, FILES, JOBS, JOB_INPUTS, TOKENS, NULL,
+    BLOBS, BLOB_HOME, FILES, JOBS, JOB_INPUTS, UPLOADS, TOKENS, NULL,
 };

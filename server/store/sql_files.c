@@ -58,7 +58,9 @@ static store_status remove_file(job_store *store, const char *owner, const char 
 
 static store_status names_blob(job_store *store, const char *key) {
     transaction *read = database_read(rows_of(store));
-    int named = sql_run(read, "SELECT 1 FROM files WHERE id = ?1 UNION ALL SELECT 1 FROM jobs WHERE labels = ?1",
+    int named = sql_run(read,
+                        "SELECT 1 FROM files WHERE id = ?1 UNION ALL SELECT 1 FROM jobs WHERE labels = ?1 "
+                        "UNION ALL SELECT 1 FROM upload_parts WHERE key = ?1",
                         SQL_VALUES(SQL_TEXT(key)));
     return transaction_end(read, named ? STORE_OK : STORE_MISSING);
 }

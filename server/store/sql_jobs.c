@@ -27,9 +27,9 @@ static store_status insert_job(transaction *write, const new_job *job, added_job
             return STORE_MISSING;
     }
     sql_run(write,
-            "INSERT INTO jobs (id, owner, request, idempotency_key, fingerprint, status, revision, created_at, "
+            "INSERT INTO jobs (id, owner, request, idempotency_key, fingerprint, status, stage, revision, created_at, "
             "  memory_fixed, memory_per_point, memory_per_prior_shape) "
-            "VALUES (?1, ?2, ?3, ?4, ?5, 'queued', next_revision(), now_ms(), ?6, ?7, ?8)",
+            "VALUES (?1, ?2, ?3, ?4, ?5, 'queued', " WAITING_STAGE("?1") ", next_revision(), now_ms(), ?6, ?7, ?8)",
             SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), SQL_TEXT(job->idempotency_key),
                        SQL_TEXT(job->fingerprint), SQL_INTEGER((int64_t)job->memory.fixed),
                        SQL_INTEGER((int64_t)job->memory.per_point), SQL_INTEGER((int64_t)job->memory.per_prior_shape)));

@@ -26,6 +26,10 @@ void sql_line_up_jobs(transaction *write, const char *owner);
 #define JOB_COLUMNS                                                                                                  \
     "id, owner, request, status, fraction, coalesce(stage, status), created_at, started_at, finished_at, position, " \
     "revision, attempt, memory, labels, error"
+/* The stage of a queued job: NULL, unless one of its files is still processing. */
+#define WAITING_STAGE(job)                                                                  \
+    "(SELECT 'waiting for files' FROM job_inputs JOIN files ON files.id = job_inputs.file " \
+    "WHERE job_inputs.job = " job " AND files.status = 'processing' LIMIT 1)"
 /* Assignments that go with a final status. */
 #define ENDED "revision = next_revision(), finished_at = now_ms(), stage = NULL "
 

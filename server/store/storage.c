@@ -9,9 +9,11 @@
 #include "server/base/log.h"
 #include "server/store/local.h"
 #include "server/store/sql_stores.h"
+#include "server/store/upload_store.h"
 
 void storage_discard(void *self, const char *key) {
     const storage *stores = self;
+    upload_forget(stores->rows, key, storage_discard, self);
     if (stores->jobs->names_blob(stores->jobs, key) != STORE_MISSING) return;
     stores->blobs->remove(stores->blobs, key);
     unlinkat(stores->scratch, key, 0);
@@ -74,7 +76,7 @@ bool storage_open(storage *self, const char *data_dir) {
     *self = (storage){.scratch = -1, .folder = folder_open(AT_FDCWD, data_dir)};
     if (self->folder < 0 || !lock(self->folder, data_dir) || !open_tokens(self, data_dir)) return false;
     /* One process at a time has the data folder, so whoever held a lease is dead: there is no need to wait it out. */
-    if (sql_leases_void(self->rows) != STORE_OK) return false;
+    if (sql_leases_void(self->rows) != STORE_OK || uploads_void(self->rows) != STORE_OK) return false;
     self->jobs = sql_jobs_open(self->rows);
     self->blobs = local_blobs_open(self->rows, self->folder);
     self->scratch = folder_open(self->folder, "scratch");

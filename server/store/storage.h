@@ -20,7 +20,8 @@ bool storage_open(storage *self, const char *data_dir);
 /* The same for the token store alone, which takes no lock and so works beside a running service. */
 bool storage_open_tokens(storage *self, const char *data_dir, bool may_create);
 void storage_close(storage *self);
-/* Removes a blob and its parsed copy, unless a row names it. A name_visitor, whose context is the storage. */
+/* Removes a blob and its parsed copy, unless a row names it, and the parts of an upload whose file has gone or failed.
+ * A name_visitor, whose context is the storage. */
 void storage_discard(void *self, const char *key);
 
 #endif

@@ -52,7 +52,7 @@ def check_value(schema, value):
 
 
 def responses_of(method, path):
-    if method == "OPTIONS":
+    if method == "OPTIONS" and path != "/v1/uploads":
         return {"204": {"description": "A CORS preflight."}, "4XX": SPEC["components"]["responses"]["Refusal"]}
     for pattern, item in SPEC["paths"].items():
         if re.fullmatch(re.sub(r"{\w+}", "[^/]+", pattern), path.partition("?")[0]) and method.lower() in item:
@@ -63,8 +63,10 @@ def responses_of(method, path):
 def check_reply(method, path, status, headers, body):
     responses = responses_of(method, path)
     response = follow(responses.get(str(status)) or responses[f"{status // 100}XX"])
-    assert all(name in headers for name in response.get("headers", {}))
-    if "content" not in response:
+    assert all(
+        name in headers for name, header in response.get("headers", {}).items() if follow(header).get("required")
+    )
+    if "content" not in response or method == "HEAD":
         assert body == b""
         return
     media = headers.get_content_type()

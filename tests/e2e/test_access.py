@@ -7,6 +7,7 @@ from contextlib import closing
 import spec
 from data_folder import StuckCloud
 from harness import BINARY, PATIENCE, box, eventually, ply
+from tus import TUS, Upload
 from test_events import follow
 
 TOKEN = "the-operators-own-long-token"
@@ -57,13 +58,13 @@ def expiry(link):
 def test_only_the_public_routes_answer_without_a_token(launch):
     service = launch(env={"SCANFIT_TOKEN": TOKEN})
     for method, path, public in operations():
-        assert not (public and path.startswith("/v1"))
+        assert not (public and path.startswith("/v1")) or method == "OPTIONS"
         for headers in ({}, bearer(TOKEN[:-1]), bearer(""), {"Authorization": f"Basic {TOKEN}"}):
             reply = service.send(method, path, b"{}" if method == "POST" else None, headers | {"Host": "scans.example"})
             if public:
-                assert reply.status == 200 or ("{" in path and reply.status == 404), path
+                assert reply.status in (200, 204) or ("{" in path and reply.status == 404), path
             else:
-                assert "token" in reply.problem(401, "unauthorized")
+                assert reply.status == 401 and (method == "HEAD" or "token" in reply.problem(401, "unauthorized"))
                 assert reply.headers["WWW-Authenticate"] == "Bearer"
     assert status_with(service, {"Authorization": f"bearer {TOKEN}", "Host": "scans.example"}) == 200
 
@@ -76,21 +77,26 @@ def test_a_second_owner_finds_nothing_on_any_route(service):
     done = service.wait(service.send("POST", "/v1/jobs", request, key).json(202))
     stuck = StuckCloud(service)
     running = stuck.running_job()
-    things = {"clouds": [cloud], "priors": [prior], "jobs": [done, running]}  # a new collection must be added here
+    upload = Upload(service, 10)
+    # A new collection must be added here.
+    things = {"clouds": [cloud], "priors": [prior], "jobs": [done, running], "uploads": [{"id": upload.id}]}
 
     for method, path, public in operations():
         if "{id}" in path:
             for thing in things[path.split("/")[2]]:
                 for form in done["links"]["exports"] if "{format}" in path else [None]:
                     theirs, unknown = (path.format(id=id, format=form) for id in (thing["id"], "0" * 32))
-                    said = service.send(method, theirs, None, bob).problem(404, "not-found")
-                    usual = service.send(method, unknown, None, bob).problem(404, "not-found")
-                    assert said.replace(thing["id"], "0" * 32) == usual
+                    said, usual = (service.send(method, one, None, bob | TUS) for one in (theirs, unknown))
+                    assert said.status == 404 and said.body.replace(thing["id"].encode(), b"0" * 32) == usual.body
         elif method == "GET" and not public and path != "/v1/events":
             assert service.get(path, bob)["items"] == [] != service.get(path)["items"]
 
     own = service.upload(ply(box()), headers=bob)["id"]
-    for borrowing in (request, {"type": "reconstruct", "cloud": own, "prior": prior["id"]}):
+    for borrowing in (
+        request,
+        {**request, "cloud": upload.id},
+        {"type": "reconstruct", "cloud": own, "prior": prior["id"]},
+    ):
         assert "there is no" in service.send("POST", "/v1/jobs", borrowing, bob).problem(422, "invalid-request")
     job = service.send("POST", "/v1/jobs", {**request, "cloud": own}, bob | key).json(202)
     assert (
@@ -237,7 +243,9 @@ def test_a_listed_origin_can_read_every_reply_and_others_none(launch):
             ann = new_owner(service, "ann")
             send(401, "POST", "/v1/clouds", b"1 2 3\n")
         allowed = send(204, "OPTIONS", "/v1/jobs/any", None, asking).headers
-        assert {method for method, _, _ in operations()} <= set(allowed["Access-Control-Allow-Methods"].split(", "))
+        assert {method for method, _, _ in operations()} - {"OPTIONS"} <= set(
+            allowed["Access-Control-Allow-Methods"].split(", ")
+        )
         assert allowed["Access-Control-Allow-Headers"] == "authorization,prefer"
         send(201, "POST", "/v1/clouds", ply(box()), ann if guarded else {})
         send(404, "GET", "/v1/jobs/none", None, ann if guarded else {})

@@ -1,0 +1,77 @@
+#include "server/uploads/reading.h"
+
+#include <unistd.h>
+
+#include "api/file.h"
+#include "api/json.h"
+#include "server/base/log.h"
+#include "server/store/file_bytes.h"
+
+enum {
+    MAX_DEATHS = 3, /* one or two may be chance, but a file that kills its reader must not do so for ever */
+    /* For the service's own faults, such as a full disk or a store out of reach. The pause grows by this much each
+     * time, so the attempts take about half an hour: a failed file has to be sent again. */
+    RETRY_MS = 2000,
+    MAX_ATTEMPTS = 45,
+};
+
+static void take(void *context, const upload_row *upload) {
+    upload_reading *self = context;
+    snprintf(self->lease.id, sizeof self->lease.id, "%s", upload->id);
+    snprintf(self->lease.owner, sizeof self->lease.owner, "%s", upload->owner);
+    self->lease.attempt = upload->attempt;
+    self->kind = file_kind_named(upload->kind);
+    self->request = json_loads(upload->request, 0, NULL);
+    self->created_at = upload->created_at;
+    self->deaths = upload->deaths;
+}
+
+bool reading_claim(upload_reading *self, service *shared) {
+    *self = (upload_reading){.shared = shared, .task = sf_task_new(shared->pool)};
+    return self->task && upload_claim(shared->storage.rows, take, self) == STORE_OK;
+}
+
+void reading_release(upload_reading *self) {
+    sf_task_free(self->task);
+    json_decref(self->request);
+}
+
+static bool read_file(upload_reading *self, file_reading *found, api_problem *problem) {
+    if (!self->request) return api_fail_memory(problem);
+    if (self->deaths >= MAX_DEATHS)
+        return api_fail(problem, API_CRASHED,
+                        "the service died %d times while it read this file; if it ran out of memory, give it more",
+                        MAX_DEATHS);
+    file_source source = {self->lease.id, self->request, -1, self->created_at};
+    bool read = store_succeeded(file_bytes_open(&self->shared->storage, source.id, &source.fd), problem) &&
+                self->kind->read(self->shared, self->task, &source, found, problem);
+    if (source.fd >= 0) close(source.fd);
+    return read;
+}
+
+static store_status fail(upload_reading *self, const api_problem *problem) {
+    bool may_pass = api_problem_status(problem) != 422 && problem->kind != API_CRASHED;
+    if (may_pass && self->lease.attempt < MAX_ATTEMPTS) return STORE_FAILED;
+    char *document = api_dump(api_unread_file_json(self->lease.id, self->request, self->created_at, problem));
+    if (!document) return STORE_FAILED;
+    store_status status = upload_finish(self->shared->storage.rows, &self->lease,
+                                        &(upload_outcome){.failed = true, .document = document});
+    if (status == STORE_OK) log_line("the upload %s failed: %s", self->lease.id, problem->detail);
+    free(document);
+    return status;
+}
+
+void reading_run(upload_reading *self) {
+    storage *stores = &self->shared->storage;
+    file_reading found = {0};
+    api_problem problem;
+    bool read = read_file(self, &found, &problem);
+    store_status status = read ? upload_finish(stores->rows, &self->lease,
+                                               &(upload_outcome){false, found.document, found.content, found.points})
+                               : fail(self, &problem);
+    if (status != STORE_OK) upload_postpone(stores->rows, &self->lease, self->lease.attempt * RETRY_MS);
+    /* The parts of a file that failed, or the cache of one that was deleted meanwhile. */
+    if (!read || status != STORE_OK) storage_discard(stores, self->lease.id);
+    free(found.document);
+    free(found.content);
+}
