@@ -10,6 +10,7 @@ info:
     - The same input and options give the same result at any thread count, on one release and kind of processor.
     - On loopback with no token set, the API is open, and refuses a request whose `Host` or `Origin` is foreign.
       Otherwise it needs a token, which sees only its owner's files and jobs: those of others are a 404.
+    - A 429 has `Retry-After`, in seconds. Every reply has `X-Request-Id`, which finds its line in the service's log.
     - An unknown field, option or query parameter is a 422 that names it.
 servers:
   - url: .
@@ -44,9 +45,20 @@ paths:
       tags: [service]
       operationId: getReadiness
       security: []
-      summary: Whether the service can reach its job store
+      summary: Whether the service can take work
+      description: A 503 while the database, the blob store or the disk fails, the disk is full, or the service drains.
       responses:
         "200": {$ref: "#/components/responses/Health"}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        5XX: {$ref: "#/components/responses/Fault"}
+  /metrics:
+    get:
+      tags: [service]
+      operationId: getMetrics
+      summary: Metrics, for Prometheus
+      description: Any owner's token will do. The figures are the whole service's, and name no owner.
+      responses:
+        "200": {description: Prometheus's text format., content: {text/plain: {schema: {type: string}}}}
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
   /openapi.yaml:

@@ -6,7 +6,8 @@
 
 #include "api/json.h"
 
-#define KIND_ROW(name, slug, status, title) {"urn:scanfit:problem:" slug, status, title},
+#define TYPE_PREFIX "urn:scanfit:problem:"
+#define KIND_ROW(name, slug, status, title) {TYPE_PREFIX slug, status, title},
 static const struct {
     const char *type;
     int status;
@@ -41,6 +42,10 @@ bool api_fail_task(api_problem *problem, const sf_task *task, sf_status status) 
 
 unsigned api_problem_status(const api_problem *problem) {
     return KINDS[problem->kind].status;
+}
+
+const char *api_problem_name(const api_problem *problem) {
+    return KINDS[problem->kind].type + strlen(TYPE_PREFIX);
 }
 
 json_t *api_problem_json(const api_problem *problem) {

@@ -51,6 +51,8 @@ bool api_fail_memory(api_problem *problem);
 bool api_fail_task(api_problem *problem, const sf_task *task, sf_status status);
 
 unsigned api_problem_status(const api_problem *problem);
+/* The end of its type, such as "not-found". */
+const char *api_problem_name(const api_problem *problem);
 json_t *api_problem_json(const api_problem *problem);
 /* The reverse. False if it is no problem of a known type. */
 bool api_read_problem(json_t *object, api_problem *problem);

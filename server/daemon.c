@@ -7,6 +7,7 @@
 #include "server/base/process.h"
 #include "server/http/server.h"
 #include "server/jobs/queue.h"
+#include "server/jobs/record.h"
 #include "server/routes/routes.h"
 #include "server/tokens/tokens.h"
 #include "server/uploads/intake.h"
@@ -25,6 +26,7 @@ typedef struct {
     uv_timer_t drain;
     uint64_t drain_until; /* the loop's milliseconds */
     queue *queue;
+    http_server *http;
 } daemon_state;
 
 static void on_job_change(void *context, const char *id, job_status status) {
@@ -45,7 +47,8 @@ static int divert_stop_signals(void) {
 
 static void on_drain_check(uv_timer_t *timer) {
     const daemon_state *self = timer->data;
-    if (queue_is_idle(self->queue) || uv_now(timer->loop) >= self->drain_until) uv_stop(timer->loop);
+    bool idle = queue_is_idle(self->queue) && !http_is_busy(self->http);
+    if (idle || uv_now(timer->loop) >= self->drain_until) uv_stop(timer->loop);
 }
 
 /* The first signal starts the drain, and a second cuts it short. */
@@ -69,12 +72,13 @@ static void exit_now(int number) {
 static bool run(daemon_state *self) {
     job_store *jobs = self->shared.storage.jobs;
     jobs->listen(jobs, on_job_change, self);
+    jobs->listen_for_ends(jobs, job_record_end, self->shared.metrics);
     if (uv_poll_init(&self->loop, &self->stop, self->stop_signals) != 0) return log_errno("cannot watch for signals");
     uv_timer_init(&self->loop, &self->drain);
     self->stop.data = self->drain.data = self;
     uv_poll_start(&self->stop, UV_READABLE, on_stop_signal);
-    http_server *http = http_start(&self->shared, ROUTES);
-    if (http) uv_run(&self->loop, UV_RUN_DEFAULT);
+    self->http = http_start(&self->shared, ROUTES);
+    if (self->http) uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_close((uv_handle_t *)&self->stop, NULL);
     uv_close((uv_handle_t *)&self->drain, NULL);
     queue_stop(self->queue);
@@ -82,8 +86,8 @@ static bool run(daemon_state *self) {
     signal(SIGALRM, exit_now);
     alarm(STOP_DEADLINE);
     watch_close(self->shared.watch);
-    bool served = http != NULL;
-    http_stop(http);
+    bool served = self->http != NULL;
+    http_stop(self->http);
     return served;
 }
 
@@ -92,7 +96,7 @@ static bool load_network(service *shared) {
     sf_task *task = sf_task_new(NULL);
     if (!task) return log_errno("cannot start");
     sf_status status = sf_network_load(task, shared->settings.model, &shared->network);
-    if (status != SF_OK) log_line("%s", sf_task_message(task, status));
+    if (status != SF_OK) log_error("%s", sf_task_message(task, status));
     sf_task_free(task);
     return status == SF_OK;
 }
@@ -110,6 +114,8 @@ bool daemon_serve(const settings *given) {
     process_tune();
     daemon_state self = {.shared.settings = *given, .stop_signals = divert_stop_signals()};
     service *shared = &self.shared;
+    limits_init(&shared->limits, given);
+    shared->metrics = metrics_new();
     bool served = false;
     if (load_network(shared) && storage_open(&shared->storage, given->data_dir) && set_up_access(shared) &&
         uv_loop_init(&self.loop) == 0) {
@@ -118,7 +124,9 @@ bool daemon_serve(const settings *given) {
         self.queue = queue_new(shared, &self.loop);
         shared->intake = intake_new(shared, &self.loop);
         shared->pool = sf_pool_new(given->threads);
-        served = shared->watch && self.queue && shared->intake && shared->pool ? run(&self) : log_errno("cannot start");
+        served = shared->metrics && shared->watch && self.queue && shared->intake && shared->pool
+                     ? run(&self)
+                     : log_errno("cannot start");
         intake_free(shared->intake);
         queue_free(self.queue);
         alarm(0);
@@ -128,6 +136,7 @@ bool daemon_serve(const settings *given) {
     sf_network_free(shared->network);
     watch_free(shared->watch);
     storage_close(&shared->storage);
+    metrics_free(shared->metrics);
     close(self.stop_signals);
     return served;
 }

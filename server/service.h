@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 
 #include "server/jobs/watch.h"
+#include "server/limits.h"
+#include "server/metrics.h"
 #include "server/settings.h"
 #include "server/store/storage.h"
 
@@ -14,6 +16,8 @@ typedef struct {
     sf_pool *pool;
     sf_network *network; /* NULL for the shipped one */
     watch *watch;
+    limits limits;
+    metrics *metrics;
     struct intake *intake;
     atomic_bool guarded;  /* requests need a token; it is never cleared */
     atomic_bool draining; /* it is finishing its jobs, and will then stop */

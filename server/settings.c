@@ -10,7 +10,9 @@
 #include "server/base/cores.h"
 #include "server/base/flags.h"
 #include "server/base/memory.h"
+#include "server/base/text.h"
 
+enum { MAX_IDLE_SECONDS = 86400 };
 enum { THREADS_PER_WORKER = 4 }; /* one job can use every core, so more workers would mostly cost memory */
 
 static const setting SETTINGS[] = {
@@ -30,6 +32,12 @@ static const setting SETTINGS[] = {
      "MiB for the whole service (default: the container's limit)"},
     {"--max-upload-mb", "SCANFIT_MAX_UPLOAD_MB", "64000", offsetof(settings, max_upload_mb), 1, INT_MAX,
      "the largest request"},
+    {"--max-connections", "SCANFIT_MAX_CONNECTIONS", "2000", offsetof(settings, max_connections), 1, INT_MAX,
+     "requests in progress at once"},
+    {"--max-queued", "SCANFIT_MAX_QUEUED", "10000", offsetof(settings, max_queued), 1, INT_MAX,
+     "jobs that one owner may have waiting"},
+    {"--idle-timeout", "SCANFIT_IDLE_TIMEOUT", "60", offsetof(settings, idle_timeout), 1, MAX_IDLE_SECONDS,
+     "seconds that a client may stall"},
     {"--model", "SCANFIT_MODEL", NULL, offsetof(settings, model), 0, 0,
      "weights from scanfit train (default: the shipped ones)"},
     {"--public-url", "SCANFIT_PUBLIC_URL", NULL, offsetof(settings, given_url), 0, 0,
@@ -50,7 +58,6 @@ static int default_workers(int threads) {
     return 1 + (threads == 1 ? 1 : large > 2 ? large : 2);
 }
 
-#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define AUTHORITY_CHARACTERS LETTERS_AND_DIGITS "-._:[]"
 
 static bool refuse(const char *why) {

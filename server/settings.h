@@ -27,6 +27,8 @@ typedef struct {
     int drain_seconds;
     bool exposed; /* other machines, or any site's pages, can reach the service */
     int port, workers, threads, max_upload_mb, memory_mb;
+    int max_connections, max_queued;
+    int idle_timeout; /* seconds */
 } settings;
 
 /* Reads the arguments after "serve". Says what is wrong on standard error. */

@@ -41,12 +41,14 @@ static void cut(char *from, const char *to) {
 
 /* Removes what lies between "://" and "@", and the query after a path. */
 static void remove_secrets(char *text) {
-    for (char *slash = text; (slash = strchr(slash, '/'));) {
-        char *at = memrchr(slash, '@', strcspn(slash, " "));
-        if (at && slash > text && strncmp(slash - 1, "://", 3) == 0) cut(slash + 2, at + 1);
-        char *query = slash + strcspn(slash, " ?");
-        if (*query == '?') cut(query, query + strcspn(query, " "));
-        slash = query;
+    for (char *user = text; (user = strstr(user, "://"));) {
+        user += strlen("://");
+        const char *at = memrchr(user, '@', strcspn(user, " "));
+        if (at) cut(user, at + 1);
+    }
+    for (char *path = text; (path = strchr(path, '/'));) {
+        path += strcspn(path, " ?");
+        cut(path, path + strcspn(path, " "));
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +28,16 @@ void text_add(text *self, const char *string) {
         text_add_bytes(self, string, strlen(string));
     else
         self->failed = true;
+}
+
+void text_add_format(text *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *string = NULL;
+    if (vasprintf(&string, format, arguments) < 0) string = NULL;
+    va_end(arguments);
+    text_add(self, string);
+    free(string);
 }
 
 bool text_to_whole(const char *string, long long *value) {

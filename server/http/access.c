@@ -77,8 +77,8 @@ static bool authenticate(request *self, const char *method, const char *path) {
 bool access_admit(request *self, const char *method, const char *path, bool is_public) {
     self->caller = (caller){.shared = self->shared, .until = TOKEN_NEVER_EXPIRES};
     self->owner = self->caller.owner;
+    if (is_public) return is_local(self) || check_guarded(self->shared) == STORE_OK;
     store_status guarded = check_guarded(self->shared);
-    if (is_public) return guarded == STORE_OK || is_local(self);
     if (guarded != STORE_MISSING) return store_succeeded(guarded, &self->problem) && authenticate(self, method, path);
     memcpy(self->caller.owner, DEFAULT_OWNER, sizeof DEFAULT_OWNER);
     return is_local(self);

@@ -29,5 +29,5 @@ bool cors_add_headers(request *self) {
     return !cors_admits(self) ||
            (reply_header(self, "Access-Control-Allow-Origin", request_header(self, MHD_HTTP_HEADER_ORIGIN)) &&
             reply_header(self, "Access-Control-Expose-Headers",
-                         "Location, Content-Disposition, Tus-Resumable, Upload-Offset, Upload-Length, *"));
+                         "Location, Content-Disposition, Retry-After, Tus-Resumable, Upload-Offset, Upload-Length, *"));
 }

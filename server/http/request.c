@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/json.h"
+
 const char *request_header(const request *self, const char *name) {
     return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
 }
@@ -62,6 +64,11 @@ bool reply_text(request *self, unsigned status, const char *type, text *body) {
     if (!response) free(body->bytes);
     *body = (text){0};
     return reply_with(self, status, type, response);
+}
+
+bool reply_json(request *self, unsigned status, const char *type, json_t *body) {
+    char *json = api_dump(body);
+    return reply_text(self, status, type, &(text){.bytes = json, .size = json ? strlen(json) : 0, .failed = !json});
 }
 
 bool reply_empty(request *self) {

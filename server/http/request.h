@@ -19,22 +19,27 @@ typedef struct {
     const char *path;  /* "{id}" and "{format}" each match one segment */
     const char *query; /* the parameters that it takes, as "a, b"; NULL for none */
     route_step *respond;
-    /* For a route that takes a body: before it, on each piece of it, and at last if there is a state to free. */
+    /* For a route that stores a body, which a full disk refuses: before it, on each piece of it, and at last if there
+     * is a state to free. */
     route_step *begin;
     route_receiver *receive;
     route_ending *end;
     bool is_public; /* it needs no token */
+    bool is_probe;  /* it is answered however many requests are in progress */
 } route;
 
 struct request {
     service *shared;
     struct MHD_Connection *connection;
+    const route *route; /* NULL if it has none */
     caller caller;
     const char *owner;        /* the caller's */
     char id[2 * ID_SIZE];     /* from the path; one that had to be cut is still too long to match anything */
     char format[2 * ID_SIZE]; /* likewise */
     void *state;              /* the route's own */
+    quota_hold files, memory; /* of the service's limits, until the reply has gone */
     api_problem problem;
+    char allowed[SF_MESSAGE_SIZE]; /* the path's methods, if the request's is not among them */
     unsigned status;
     struct MHD_Response *response;
 };
@@ -55,6 +60,7 @@ bool request_found(request *self, store_status status, const char *thing);
 /* Each sets the reply, and takes over what it is given. A NULL type is for a reply with no body. */
 bool reply_with(request *self, unsigned status, const char *type, struct MHD_Response *response);
 bool reply_text(request *self, unsigned status, const char *type, text *body);
+bool reply_json(request *self, unsigned status, const char *type, json_t *body);
 bool reply_empty(request *self);
 /* Adds to the reply that is set. */
 bool reply_header(request *self, const char *name, const char *value);

@@ -40,10 +40,9 @@ static bool check_query(const route *found, request *self) {
                     found->path, check.unknown, found->query ? found->query : "none");
 }
 
-const route *router_match(const route *routes, request *self, const char *method, const char *path,
-                          char allowed[SF_MESSAGE_SIZE]) {
+const route *router_match(const route *routes, request *self, const char *method, const char *path) {
     const char *wanted = strcmp(method, MHD_HTTP_METHOD_HEAD) == 0 ? MHD_HTTP_METHOD_GET : method;
-    allowed[0] = '\0';
+    char *allowed = self->allowed;
     for (const route *row = routes; row->method; row++) {
         if (!path_matches(row->path, path, self)) continue;
         if (strcmp(row->method, method) == 0 || strcmp(row->method, wanted) == 0)

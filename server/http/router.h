@@ -4,8 +4,7 @@
 #include "server/http/request.h"
 
 /* Finds the route in a table that ends with a NULL method, fills the request's id and checks its query. Returns NULL
- * with a problem, and in `allowed` the methods that the path has. */
-const route *router_match(const route *routes, request *self, const char *method, const char *path,
-                          char allowed[SF_MESSAGE_SIZE]);
+ * with a problem. */
+const route *router_match(const route *routes, request *self, const char *method, const char *path);
 
 #endif

@@ -55,6 +55,14 @@ void watch_close(watch *self) {
     eventfd_write(self->closed, 1);
 }
 
+int watch_count(watch *self) {
+    int count = 0;
+    pthread_mutex_lock(&self->lock);
+    for (const watcher *one = LIST_FIRST(&self->watchers); one; one = LIST_NEXT(one, link)) count++;
+    pthread_mutex_unlock(&self->lock);
+    return count;
+}
+
 watcher *watch_begin(watch *self, const char *id, bool only_the_end) {
     watcher *one = malloc(sizeof *one);
     if (!one) return NULL;

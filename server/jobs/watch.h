@@ -13,6 +13,7 @@ void watch_free(watch *self);
 void watch_notify(watch *self, const char *id, job_status status);
 /* Ends every wait, now and later. */
 void watch_close(watch *self);
+int watch_count(watch *self);
 
 /* Notes changes from now on, so begin before reading the job. A NULL id is every job; otherwise it is borrowed. Returns
  * NULL if memory or descriptors run out. */

@@ -1,4 +1,4 @@
-/* The service's health, and the files that are built into it: the spec and the dashboard. */
+/* The files that are built into the service: the spec and the dashboard. */
 #include "server/routes/routes.h"
 
 /* Declares a text file's content as a string. */
@@ -21,16 +21,6 @@ static bool reply_constant(request *self, const char *type, const char *content)
     text body = {0};
     text_add(&body, content);
     return reply_text(self, MHD_HTTP_OK, type, &body);
-}
-
-bool get_health(request *self) {
-    return reply_constant(self, JSON_TYPE, "{\"status\":\"ok\",\"version\":\"" SF_VERSION "\"}");
-}
-
-bool get_readiness(request *self) {
-    job_store *jobs = self->shared->storage.jobs;
-    int64_t revision = 0;
-    return store_succeeded(jobs->latest_revision(jobs, self->owner, &revision), &self->problem) && get_health(self);
 }
 
 bool get_spec(request *self) {

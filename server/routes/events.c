@@ -10,6 +10,7 @@
 enum {
     HEARTBEAT_MS = 10000, /* well inside the idle limits of proxies, and our own */
     EVENTS_AT_ONCE = 100,
+    BYTES_AT_ONCE = 256 << 10, /* further events are read again once these have gone */
     BLOCK_BYTES = 4096,
 };
 
@@ -31,12 +32,10 @@ static void add_event(void *context, const job_row *job) {
     event_stream *stream = context;
     bool ended = job_has_ended(job->status);
     if (ended && stream->query.order == JOBS_BY_ID) stream->last = true;
-    if (job->revision <= stream->query.bound) return;
+    if (job->revision <= stream->query.bound || stream->pending.size > BYTES_AT_ONCE) return;
     stream->query.bound = job->revision;
-    char head[80];
-    snprintf(head, sizeof head, "id: %lld\nevent: %s\ndata: ", (long long)job->revision,
-             ended ? job_status_name(job->status) : "progress");
-    text_add(&stream->pending, head);
+    text_add_format(&stream->pending, "id: %lld\nevent: %s\ndata: ", (long long)job->revision,
+                    ended ? job_status_name(job->status) : "progress");
     job_add_json(&stream->pending, job, &stream->who);
     text_add(&stream->pending, "\n\n");
 }

@@ -20,7 +20,7 @@ static bool begin_file(job_form *self, file_upload *file, const char *filename, 
     self->file = file;
     self->crc = 0;
     json_t *said = filename && *filename ? json_pack("{so}", "name", api_text_json(filename)) : json_object();
-    return upload_begin(self->shared, said, file, problem);
+    return upload_begin(self->current->shared, said, file, problem);
 }
 
 static bool begin_prior(job_form *self, const char *filename, api_problem *problem) {
@@ -31,6 +31,10 @@ static bool begin_prior(job_form *self, const char *filename, api_problem *probl
 static bool begin_cloud(job_form *self, const char *filename, api_problem *problem) {
     if (self->cloud_count == API_MAX_CLOUDS)
         return api_fail(problem, API_PAST_LIMIT, "a job takes at most %d clouds", API_MAX_CLOUDS);
+    request *current = self->current;
+    if (self->cloud_count > 0 &&
+        !limits_take_files(&current->shared->limits, &current->files, current->owner, 1, problem))
+        return false;
     file_upload *clouds = reallocarray(self->clouds, self->cloud_count + 1, sizeof *clouds);
     if (!clouds) return api_fail_memory(problem);
     self->clouds = clouds;
@@ -93,7 +97,7 @@ static bool end_part(void *context, api_problem *problem) {
 
 bool form_begin(job_form *self, request *current, bool with_checksums) {
     static const multipart_handler HANDLER = {begin_part, read_part, end_part};
-    *self = (job_form){.shared = current->shared,
+    *self = (job_form){.current = current,
                        .job = json_object(),
                        .about_files = json_object(),
                        .checksums = with_checksums ? json_array() : NULL};
@@ -123,8 +127,9 @@ bool form_finish(job_form *self, api_problem *problem) {
 }
 
 void form_release(job_form *self) {
-    for (size_t i = 0; i < self->cloud_count; i++) upload_release(self->shared, &self->clouds[i]);
-    upload_release(self->shared, &self->prior);
+    if (!self->current) return;
+    for (size_t i = 0; i < self->cloud_count; i++) upload_release(self->current->shared, &self->clouds[i]);
+    upload_release(self->current->shared, &self->prior);
     multipart_free(self->reader);
     json_decref(self->job);
     json_decref(self->about_files);

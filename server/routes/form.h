@@ -9,7 +9,7 @@
 #include "server/jobs/upload.h"
 
 typedef struct {
-    service *shared;
+    request *current;
     multipart *reader;
     json_t *job;         /* the request, as if it had come as JSON */
     json_t *about_files; /* fields that apply to every cloud */

@@ -10,11 +10,15 @@
 #include "server/routes/page.h"
 #include "server/routes/routes.h"
 
-enum { MAX_WAIT_SECONDS = 3600 };
+enum {
+    MAX_WAIT_SECONDS = 3600,
+    SMALL_REPLY_BYTES = 256 << 10, /* of memory: no more than a connection has anyway, so it is not counted */
+};
 
 static bool is_reconstruction(const job_row *job) {
-    static const char START[] = "{\"type\":\"reconstruct\""; /* a stored request starts with its type */
-    return strncmp(job->request, START, strlen(START)) == 0;
+    char type[JOB_TYPE_SIZE];
+    job_request_type(job->request, type);
+    return strcmp(type, "reconstruct") == 0;
 }
 
 static json_t *export_links(const job_row *job) {
@@ -64,6 +68,36 @@ bool job_find(request *self, job_visitor *visit, void *context) {
 }
 
 typedef struct {
+    request *current;
+    reply_memory needs;
+    job_visitor *visit;
+    void *context;
+    uint64_t lacking; /* the bytes for which there was no room */
+} result_search;
+
+/* The store waits for a visitor, so this one cannot wait for room. */
+static void visit_if_room(void *context, const job_row *job) {
+    result_search *search = context;
+    request *current = search->current;
+    uint64_t bytes = job->result ? search->needs.fixed + search->needs.per_result_byte * strlen(job->result) : 0;
+    if (bytes <= SMALL_REPLY_BYTES ||
+        limits_take_reply(&current->shared->limits, &current->memory, current->owner, bytes, NULL))
+        search->visit(search->context, job);
+    else
+        search->lacking = bytes;
+}
+
+bool job_find_result(request *self, reply_memory needs, job_visitor *visit, void *context) {
+    job_store *jobs = self->shared->storage.jobs;
+    job_query query = {.owner = self->owner, .id = self->id, .with_result = true};
+    result_search search = {self, needs, visit, context, 0};
+    if (!request_found(self, jobs->find_jobs(jobs, &query, visit_if_room, &search), "job")) return false;
+    return !search.lacking ||
+           (limits_take_reply(&self->shared->limits, &self->memory, self->owner, search.lacking, &self->problem) &&
+            request_found(self, jobs->find_jobs(jobs, &query, visit, context), "job"));
+}
+
+typedef struct {
     const caller *who;
     text body;
     bool ended;
@@ -84,21 +118,20 @@ static int preferred_wait_ms(const request *self) {
 }
 
 bool job_reply(request *self, unsigned status, unsigned status_if_waited_out) {
-    job_store *jobs = self->shared->storage.jobs;
-    job_query query = {.owner = self->owner, .id = self->id, .with_result = true};
+    /* A job that has just been accepted must not look refused, so its reply is sent whatever it takes. */
+    reply_memory needs = {.per_result_byte = status != MHD_HTTP_ACCEPTED};
     int wait = preferred_wait_ms(self);
     int64_t deadline = clock_steady_ms() + wait;
     watcher *changes = wait ? watch_begin(self->shared->watch, self->id, true) : NULL;
     job_view view = {.who = &self->caller};
-    store_status found = jobs->find_jobs(jobs, &query, view_job, &view);
-    for (bool waiting = changes; waiting && found == STORE_OK && !view.ended;) {
+    bool found = job_find_result(self, needs, view_job, &view);
+    for (bool waiting = changes; waiting && found && !view.ended;) {
         int64_t left = deadline - clock_steady_ms();
         waiting = left > 0 && watcher_wait(changes, request_socket(self), (int)left) == WATCH_CHANGED;
-        found = jobs->find_jobs(jobs, &query, view_job, &view);
+        found = job_find_result(self, needs, view_job, &view);
     }
     watcher_free(changes);
-    return reply_text(self, wait && view.ended ? status_if_waited_out : status, JSON_TYPE, &view.body) &&
-           request_found(self, found, "job");
+    return reply_text(self, wait && view.ended ? status_if_waited_out : status, JSON_TYPE, &view.body) && found;
 }
 
 bool get_job(request *self) {

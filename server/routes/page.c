@@ -1,6 +1,10 @@
 #include "server/routes/page.h"
 
-enum { DEFAULT_LIMIT = 50, MAX_LIMIT = 1000 };
+enum {
+    DEFAULT_LIMIT = 50,
+    MAX_LIMIT = 1000,
+    FULL_PAGE_BYTES = 2 << 20, /* ends a page early, as one job's metadata may be a megabyte */
+};
 
 bool page_begin(request *self, page *list) {
     const char *limit = request_query(self, "limit"), *cursor = request_query(self, "cursor");
@@ -15,15 +19,14 @@ bool page_begin(request *self, page *list) {
 }
 
 text *page_item(page *list, int64_t position) {
-    if (++list->seen == list->to_fetch) return NULL;
+    list->has_more = list->has_more || ++list->seen == list->to_fetch || list->body.size > FULL_PAGE_BYTES;
+    if (list->has_more) return NULL;
     if (list->seen > 1) text_add(&list->body, ",");
     list->before = position;
     return &list->body;
 }
 
 bool page_reply(request *self, page *list, store_status search) {
-    char end[64] = "],\"next\":null}";
-    if (list->seen == list->to_fetch) snprintf(end, sizeof end, "],\"next\":\"%lld\"}", (long long)list->before);
-    text_add(&list->body, end);
+    text_add_format(&list->body, list->has_more ? "],\"next\":\"%lld\"}" : "],\"next\":null}", (long long)list->before);
     return reply_text(self, MHD_HTTP_OK, JSON_TYPE, &list->body) && store_succeeded(search, &self->problem);
 }

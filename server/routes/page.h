@@ -9,6 +9,7 @@ typedef struct {
     int to_fetch;   /* one more than the limit, which tells whether there is a next page */
     int seen;
     text body;
+    bool has_more;
 } page;
 
 /* Reads `limit` and `cursor`. */

@@ -1,8 +1,9 @@
 #include "server/routes/routes.h"
 
 const route ROUTES[] = {
-    {"GET", "/healthz", .respond = get_health, .is_public = true},
-    {"GET", "/readyz", .respond = get_readiness, .is_public = true},
+    {"GET", "/healthz", .respond = get_health, .is_public = true, .is_probe = true},
+    {"GET", "/readyz", .respond = get_readiness, .is_public = true, .is_probe = true},
+    {"GET", "/metrics", .respond = get_metrics, .is_probe = true},
     {"GET", "/openapi.yaml", .respond = get_spec, .is_public = true},
     {"GET", "/", .respond = get_dashboard, .is_public = true},
     {"GET", "/dashboard.js", .respond = get_dashboard_script, .is_public = true},

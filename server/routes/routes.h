@@ -6,9 +6,11 @@
 
 extern const route ROUTES[];
 
+/* health.c */
+route_step get_health, get_readiness, get_metrics;
+
 /* about.c */
-route_step get_health, get_readiness, get_spec;
-route_step get_dashboard, get_dashboard_icon, get_dashboard_script, get_dashboard_style;
+route_step get_spec, get_dashboard, get_dashboard_icon, get_dashboard_script, get_dashboard_style;
 
 /* files.c */
 route_step list_clouds, get_cloud, delete_cloud, list_priors, get_prior, delete_prior;

@@ -9,7 +9,10 @@
 #include "server/routes/jobs.h"
 #include "server/routes/routes.h"
 
-enum { MAX_KEY_BYTES = 255 };
+enum {
+    MAX_KEY_BYTES = 255,
+    SMALL_BODY_BYTES = 1 << 20, /* is read sooner than the queue is worth asking about twice */
+};
 
 typedef struct {
     const char *key; /* the Idempotency-Key, or NULL */
@@ -25,12 +28,27 @@ static bool within_json_limit(request *self, uint64_t bytes) {
                     API_MAX_JSON_BYTES);
 }
 
+static bool refuse_for_queue(request *self) {
+    return api_fail(&self->problem, API_QUEUE_FULL,
+                    "this owner has %d jobs queued, which is the limit; wait, cancel some, or raise --max-queued",
+                    self->shared->settings.max_queued);
+}
+
+/* Adding the job decides. This only spares a large upload that would be refused. */
+static bool check_queue_early(request *self, const char *key) {
+    uint64_t bytes = request_declared_bytes(self);
+    if (bytes > 0 && bytes <= SMALL_BODY_BYTES) return true;
+    job_store *jobs = self->shared->storage.jobs;
+    store_status status = jobs->check_queue(jobs, self->owner, key, self->shared->settings.max_queued);
+    return status == STORE_CONFLICT ? refuse_for_queue(self) : store_succeeded(status, &self->problem);
+}
+
 bool post_job_begin(request *self) {
     const char *key = request_header(self, "Idempotency-Key");
     if (key && (!*key || strlen(key) > MAX_KEY_BYTES))
         return api_fail(&self->problem, API_INVALID, "Idempotency-Key must have 1 to %d bytes", MAX_KEY_BYTES);
     bool gzipped = false;
-    if (!request_read_encoding(self, &gzipped)) return false;
+    if (!request_read_encoding(self, &gzipped) || !check_queue_early(self, key)) return false;
     submission *sent = self->state = calloc(1, sizeof *sent);
     if (!sent) return api_fail_memory(&self->problem);
     sent->key = key;
@@ -109,12 +127,13 @@ static char *fingerprint(const json_t *stored, const job_form *form) {
 
 static bool add_job(request *self, job_form *form, const new_job *job) {
     job_store *jobs = self->shared->storage.jobs;
-    added_job added;
+    added_job added = {0};
     store_status status = jobs->add_job(jobs, job, &added);
     if (status == STORE_MISSING) {
         const job_input *missing = &job->inputs[added.missing_input];
         return api_fail(&self->problem, API_INVALID, "there is no %s with the id %.80s", missing->kind, missing->id);
     }
+    if (status == STORE_CONFLICT && added.queue_is_full) return refuse_for_queue(self);
     if (status == STORE_CONFLICT)
         return api_fail(&self->problem, API_KEY_REUSED,
                         "this Idempotency-Key came with a different request before, for job %s; use a new key",
@@ -137,8 +156,17 @@ static bool enqueue(request *self, submission *sent, json_t *body, const api_job
     json_t *stored = api_job_request_json(body);
     char id[ID_SIZE], *print = sent->key ? fingerprint(stored, &sent->form) : NULL, *json = api_dump(stored);
     id_new(id);
-    new_job job = {id,     self->owner, json,  sent->key,  print,
-                   inputs, input_count, files, file_count, api_job_memory(checked)};
+    new_job job = {id,
+                   self->owner,
+                   json,
+                   sent->key,
+                   print,
+                   inputs,
+                   input_count,
+                   files,
+                   file_count,
+                   api_job_memory(checked),
+                   self->shared->settings.max_queued};
     bool added = json && (print || !sent->key) ? add_job(self, &sent->form, &job) : api_fail_memory(&self->problem);
     free(print);
     free(json);

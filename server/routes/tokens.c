@@ -60,10 +60,7 @@ bool post_token(request *self) {
     token_row token = token_new(store, self->owner, wanted < self->caller.until ? wanted : self->caller.until, secret);
     memcpy(token.maker, self->caller.token, TOKEN_ID_SIZE);
     if (!store_token(store, &token, &self->problem)) return false;
-    char *json = api_dump(json_pack("{ss ss ss so}", "id", token.id, "token", secret, "owner", token.owner,
-                                    "expires_at", api_time_json(token.expires_at)));
-    text body = {0};
-    text_add(&body, json);
-    free(json);
-    return reply_text(self, MHD_HTTP_CREATED, JSON_TYPE, &body);
+    return reply_json(self, MHD_HTTP_CREATED, JSON_TYPE,
+                      json_pack("{ss ss ss so}", "id", token.id, "token", secret, "owner", token.owner, "expires_at",
+                                api_time_json(token.expires_at)));
 }

@@ -11,6 +11,7 @@
 #include "server/base/id.h"
 #include "server/store/folder.h"
 #include "server/store/status.h"
+#include "server/store/token_store.h"
 
 /* ---- Files ---- */
 
@@ -44,6 +45,11 @@ typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELED,
 const char *job_status_name(job_status status);
 /* JOB_STATUSES if there is none of that name. */
 job_status job_status_named(const char *name);
+
+enum { JOB_TYPE_SIZE = 32 };
+
+/* Takes it from the start of a stored request, without parsing the rest. */
+void job_request_type(const char *request, char type[JOB_TYPE_SIZE]);
 
 static inline bool job_has_ended(job_status status) {
     return status >= JOB_SUCCEEDED;
@@ -96,11 +102,13 @@ typedef struct {
     const file_row *files; /* inputs that come with the job, and go with the last job that uses them */
     size_t file_count;
     api_memory memory;
+    int max_queued; /* of the owner's jobs; 0 for no limit */
 } new_job;
 
 typedef struct {
     char id[ID_SIZE];     /* of the new job, or of the one that had the key */
     size_t missing_input; /* after STORE_MISSING */
+    bool queue_is_full;   /* after STORE_CONFLICT */
 } added_job;
 
 /* A queued job waits in one of these once its files are ready. */
@@ -139,11 +147,23 @@ typedef void job_listener(void *context, const char *id, job_status status);
 /* With a NULL id: anything may have happened. A cancel is the change that makes a node look at all that it does. */
 #define JOB_ANY_CHANGE JOB_CANCELED
 
+typedef struct {
+    char id[ID_SIZE], owner[OWNER_SIZE], type[JOB_TYPE_SIZE];
+    job_status status; /* a job that is deleted before its end counts as canceled */
+    int64_t created_at, started_at, finished_at;
+    int attempts;
+    api_problem error; /* if it has failed */
+} job_ending;
+
+typedef void job_end_listener(void *context, const job_ending *job);
+
 typedef struct job_store job_store;
 
 struct job_store {
     /* Call it before other threads use the store. */
     void (*listen)(job_store *self, job_listener *listener, void *context);
+    /* Likewise. This one hears only of the jobs that calls on this node end, and of each once. */
+    void (*listen_for_ends)(job_store *self, job_end_listener *listener, void *context);
 
     store_status (*add_file)(job_store *self, const file_row *file);
     /* STORE_MISSING if an id was given and not found. */
@@ -152,8 +172,12 @@ struct job_store {
     store_status (*remove_file)(job_store *self, const char *owner, const char *kind, const char *id);
 
     /* All or nothing. A key that the owner has used gives that job and adds nothing, or STORE_CONFLICT if the
-     * fingerprints differ. */
+     * fingerprints differ. A full queue is a STORE_CONFLICT too. */
     store_status (*add_job)(job_store *self, const new_job *job, added_job *added);
+    /* STORE_CONFLICT if add_job would now find the queue full. The key may be NULL. */
+    store_status (*check_queue)(job_store *self, const char *owner, const char *idempotency_key, int max_queued);
+    /* Of all owners. */
+    store_status (*count_unfinished)(job_store *self, int64_t *queued, int64_t *running);
     /* STORE_MISSING if an id was given and not found. */
     store_status (*find_jobs)(job_store *self, const job_query *query, job_visitor *visit, void *context);
     /* Every later change to the owner's jobs has a higher revision. */

@@ -38,6 +38,27 @@ static store_status insert_job(transaction *write, const new_job *job, added_job
     return STORE_OK;
 }
 
+static bool queue_is_full(transaction *current, const char *owner, int max_queued) {
+    return max_queued > 0 &&
+           sql_run(current, "SELECT 1 FROM jobs WHERE owner = ?1 AND status = 'queued' LIMIT 1 OFFSET ?2",
+                   SQL_VALUES(SQL_TEXT(owner), SQL_INTEGER(max_queued - 1)));
+}
+
+static store_status check_queue(job_store *store, const char *owner, const char *idempotency_key, int max_queued) {
+    transaction *read = database_read(rows_of(store));
+    bool refused = queue_is_full(read, owner, max_queued) &&
+                   !sql_run(read, "SELECT 1 FROM jobs WHERE owner = ?1 AND idempotency_key = ?2",
+                            SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(idempotency_key)));
+    return transaction_end(read, refused ? STORE_CONFLICT : STORE_OK);
+}
+
+static store_status count_unfinished(job_store *store, int64_t *queued, int64_t *running) {
+    transaction *read = database_read(rows_of(store));
+    sql_each(read, "SELECT count(*) FROM jobs WHERE status = 'queued'", NULL, sql_keep_integer, queued);
+    sql_each(read, "SELECT count(*) FROM jobs WHERE status = 'running'", NULL, sql_keep_integer, running);
+    return transaction_end(read, STORE_OK);
+}
+
 static store_status add_job(job_store *store, const new_job *job, added_job *added) {
     transaction *write = database_write(rows_of(store));
     transaction_lock(write, job->owner);
@@ -47,6 +68,8 @@ static store_status add_job(job_store *store, const new_job *job, added_job *add
                  SQL_VALUES(SQL_TEXT(job->fingerprint), SQL_TEXT(job->owner), SQL_TEXT(job->idempotency_key)),
                  keep_earlier_job, &earlier))
         return database_end_durably(rows_of(store), write, earlier.same_request ? STORE_OK : STORE_CONFLICT);
+    added->queue_is_full = queue_is_full(write, job->owner, job->max_queued);
+    if (added->queue_is_full) return transaction_end(write, STORE_CONFLICT);
     transaction_announce(write, job->id, JOB_QUEUED);
     /* Only the reply has to wait for the disk, so the job starts first. */
     store_status status = transaction_end(write, insert_job(write, job, added));
@@ -99,14 +122,20 @@ static store_status latest_revision(job_store *store, const char *owner, int64_t
     return transaction_end(read, STORE_OK);
 }
 
+static text mark_canceled(transaction *write, const char *owner, const char *id) {
+    text endings = {0};
+    sql_each(write,
+             "UPDATE jobs SET status = 'canceled', " ENDED
+             "WHERE owner = ?1 AND id = ?2 AND status IN ('queued', 'running')" RETURNING_ENDINGS,
+             SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(id)), sql_keep_ending, &endings);
+    return endings;
+}
+
 static store_status cancel(job_store *store, const char *owner, const char *id) {
     transaction *write = database_write(rows_of(store));
-    sql_run(write,
-            "UPDATE jobs SET status = 'canceled', " ENDED
-            "WHERE owner = ?1 AND id = ?2 AND status IN ('queued', 'running')",
-            SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(id)));
+    text endings = mark_canceled(write, owner, id);
     transaction_announce(write, id, JOB_CANCELED);
-    return database_end_durably(rows_of(store), write, STORE_OK);
+    return sql_tell_endings(store, &endings, database_end_durably(rows_of(store), write, STORE_OK));
 }
 
 static store_status ask_to_stop(job_store *store, const char *owner, const char *id) {
@@ -121,10 +150,11 @@ static store_status remove_job(job_store *store, const char *owner, const char *
     text keys = {0};
     transaction *write = database_write(rows_of(store));
     transaction_lock(write, owner);
+    text endings = mark_canceled(write, owner, id);
     if (!sql_each(write, "DELETE FROM jobs WHERE owner = ?1 AND id = ?2 RETURNING labels",
                   SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(id)), sql_keep_strings, &keys)) {
         free(keys.bytes);
-        return transaction_end(write, STORE_MISSING);
+        return sql_tell_endings(store, &endings, transaction_end(write, STORE_MISSING));
     }
     sql_each(write,
              "DELETE FROM files WHERE came_with_job = 1 AND id IN (SELECT file FROM job_inputs WHERE job = ?1) "
@@ -132,7 +162,7 @@ static store_status remove_job(job_store *store, const char *owner, const char *
              SQL_VALUES(SQL_TEXT(id)), sql_keep_strings, &keys);
     sql_run(write, "DELETE FROM job_inputs WHERE job = ?1", SQL_VALUES(SQL_TEXT(id)));
     transaction_announce(write, id, JOB_CANCELED);
-    store_status status = database_end_durably(rows_of(store), write, STORE_OK);
+    store_status status = sql_tell_endings(store, &endings, database_end_durably(rows_of(store), write, STORE_OK));
     for (size_t at = 0; status == STORE_OK && at < keys.size; at += strlen(keys.bytes + at) + 1)
         released(context, keys.bytes + at);
     free(keys.bytes);
@@ -150,6 +180,8 @@ static void close_store(job_store *store) {
 job_store *sql_jobs_open(database *rows) {
     static const job_store OPERATIONS = {.listen = listen_to,
                                          .add_job = add_job,
+                                         .check_queue = check_queue,
+                                         .count_unfinished = count_unfinished,
                                          .find_jobs = find_jobs,
                                          .latest_revision = latest_revision,
                                          .cancel = cancel,
@@ -158,9 +190,10 @@ job_store *sql_jobs_open(database *rows) {
                                          .close = close_store};
     sql_jobs *self = malloc(sizeof *self);
     if (!self) return NULL;
-    *self = (sql_jobs){OPERATIONS, rows};
+    *self = (sql_jobs){.interface = OPERATIONS, .rows = rows};
     sql_files_provide(&self->interface);
     sql_claim_provide(&self->interface);
     sql_leases_provide(&self->interface);
+    sql_endings_provide(&self->interface);
     return &self->interface;
 }

@@ -2,11 +2,14 @@
 #ifndef SERVER_STORE_SQL_JOBS_H
 #define SERVER_STORE_SQL_JOBS_H
 
+#include "server/base/text.h"
 #include "server/store/sql_stores.h"
 
 typedef struct {
     job_store interface;
     database *rows;
+    job_end_listener *on_end;
+    void *on_end_context;
 } sql_jobs;
 
 static inline database *rows_of(job_store *store) {
@@ -17,6 +20,7 @@ static inline database *rows_of(job_store *store) {
 void sql_files_provide(job_store *store);
 void sql_claim_provide(job_store *store);
 void sql_leases_provide(job_store *store);
+void sql_endings_provide(job_store *store);
 
 void sql_insert_file(transaction *write, const file_row *file, bool came_with_job);
 /* Gives an estimate, a lane and a turn to the owner's jobs that have none and whose files are ready. Call it, under the
@@ -32,6 +36,13 @@ void sql_line_up_jobs(transaction *write, const char *owner);
     "WHERE job_inputs.job = " job " AND files.status = 'processing' LIMIT 1)"
 /* Assignments that go with a final status. */
 #define ENDED "revision = next_revision(), finished_at = now_ms(), stage = NULL "
+
+/* A statement that ends jobs closes with this, and its rows go to sql_keep_ending, whose context is a text. */
+#define RETURNING_ENDINGS \
+    " RETURNING id, owner, substr(request, 1, 64), status, created_at, started_at, finished_at, attempt, error"
+sql_visitor sql_keep_ending;
+/* Frees the endings, and tells of them if their write was committed. Returns `commit`. */
+store_status sql_tell_endings(job_store *store, text *endings, store_status commit);
 
 typedef struct {
     job_visitor *visit;

@@ -22,13 +22,16 @@ static store_status report_progress(job_store *store, const job_lease *lease, sf
 static store_status finish(job_store *store, const job_lease *lease, const job_outcome *outcome) {
     job_status now = outcome->result ? JOB_SUCCEEDED : JOB_FAILED;
     transaction *write = database_write(rows_of(store));
-    int held = sql_run(write,
-                       "UPDATE jobs SET status = ?3, result = ?4, labels = ?5, error = ?6, "
-                       "fraction = CASE WHEN ?4 IS NULL THEN fraction ELSE 1 END, " ENDED LEASED,
-                       SQL_VALUES(SQL_TEXT(lease->job), SQL_INTEGER(lease->attempt), SQL_TEXT(job_status_name(now)),
-                                  SQL_TEXT(outcome->result), SQL_TEXT(outcome->labels), SQL_TEXT(outcome->error)));
+    text endings = {0};
+    int held = sql_each(write,
+                        "UPDATE jobs SET status = ?3, result = ?4, labels = ?5, error = ?6, "
+                        "fraction = CASE WHEN ?4 IS NULL THEN fraction ELSE 1 END, " ENDED LEASED RETURNING_ENDINGS,
+                        SQL_VALUES(SQL_TEXT(lease->job), SQL_INTEGER(lease->attempt), SQL_TEXT(job_status_name(now)),
+                                   SQL_TEXT(outcome->result), SQL_TEXT(outcome->labels), SQL_TEXT(outcome->error)),
+                        sql_keep_ending, &endings);
     transaction_announce(write, lease->job, now);
-    return database_end_durably(rows_of(store), write, held ? STORE_OK : STORE_CONFLICT);
+    return sql_tell_endings(store, &endings,
+                            database_end_durably(rows_of(store), write, held ? STORE_OK : STORE_CONFLICT));
 }
 
 static store_status release(job_store *store, const job_lease *lease) {
@@ -53,12 +56,15 @@ static store_status recover(job_store *store, const char *node, const char *erro
     const sql_value *values = SQL_VALUES(SQL_TEXT(node), SQL_INTEGER(clock_wall_ms()), SQL_TEXT(error));
     transaction *write = database_write(rows_of(store));
     sql_run(write, "UPDATE jobs SET lone_deaths = lone_deaths + 1 " ON_DEAD_NODES("AND count(*) = 1"), values);
-    int found =
-        sql_run(write, "UPDATE jobs SET status = 'failed', error = ?3, " ENDED ON_DEAD_NODES("") "AND lone_deaths >= 2",
-                values);
+    text endings = {0};
+    int found = sql_each(write,
+                         "UPDATE jobs SET status = 'failed', error = ?3, " ENDED ON_DEAD_NODES(
+                             "") "AND lone_deaths >= 2" RETURNING_ENDINGS,
+                         values, sql_keep_ending, &endings);
     found += sql_run(write, "UPDATE jobs SET lane = 0, turn = 0, " REQUEUED ON_DEAD_NODES(""), values);
-    if (found) transaction_announce(write, NULL, JOB_QUEUED);
-    return found ? database_end_durably(rows_of(store), write, STORE_OK) : transaction_end(write, STORE_OK);
+    if (!found) return transaction_end(write, STORE_OK);
+    transaction_announce(write, NULL, JOB_QUEUED);
+    return sql_tell_endings(store, &endings, database_end_durably(rows_of(store), write, STORE_OK));
 }
 
 store_status sql_leases_void(database *rows) {

@@ -1,0 +1,62 @@
+#include "server/limits.h"
+
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+
+enum {
+    DESCRIPTORS_PER_REQUEST = 3, /* its socket, and two of: an upload, a cache, labels, a watcher */
+    MOST_SPARE_CONNECTIONS = 1000,
+    REPLY_WAIT_SECONDS = 20, /* inside the time that proxies wait for a reply */
+};
+
+static uint64_t least(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+/* Of the descriptors, a half is for requests, a quarter for their further files and an eighth for spare connections.
+ * The rest is for jobs and the stores. */
+void limits_init(limits *self, const settings *given) {
+    uint64_t descriptors = (uint64_t)sysconf(_SC_OPEN_MAX), requests = descriptors / 2 / DESCRIPTORS_PER_REQUEST;
+    if (requests < (uint64_t)given->max_connections)
+        log_line("taking at most %d requests at once, as the process may open only %d files", (int)requests,
+                 (int)descriptors);
+    quota_init(&self->requests, least(requests, (uint64_t)given->max_connections));
+    self->spare_connections = (int)least(descriptors / 8, MOST_SPARE_CONNECTIONS);
+    quota_init(&self->files, descriptors / 4);
+    quota_init(&self->parsing, memory_for_requests(given->memory_mb) / 2);
+    quota_init(&self->replies, memory_for_requests(given->memory_mb) / 2);
+}
+
+bool limits_take_request(limits *self, quota_hold *hold, const char *owner, api_problem *problem) {
+    return quota_take(&self->requests, hold, owner, 1, 0) ||
+           api_fail(problem, API_BUSY,
+                    "the service takes %d requests at once, and %d from one owner; try again, or raise "
+                    "--max-connections",
+                    (int)self->requests.total, (int)self->requests.share);
+}
+
+bool limits_take_files(limits *self, quota_hold *hold, const char *owner, size_t count, api_problem *problem) {
+    if (hold->amount + count > self->files.share)
+        return api_fail(problem, API_PAST_LIMIT,
+                        "the request needs more than %d open files; use fewer clouds, or raise the service's ulimit -n",
+                        (int)self->files.share);
+    return quota_take(&self->files, hold, owner, count, 0) ||
+           api_fail(problem, API_BUSY, "other requests have too many files open; try again");
+}
+
+/* Whatever is larger than an owner's share goes alone, but for small ones beside it. */
+static uint64_t cut_to_fit(const quota *memory, uint64_t bytes) {
+    return least(bytes, memory->share - memory->share / 8);
+}
+
+bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, api_problem *problem) {
+    quota *replies = &self->replies;
+    if (quota_take(replies, hold, owner, cut_to_fit(replies, bytes), problem ? REPLY_WAIT_SECONDS : 0)) return true;
+    return problem && api_fail(problem, API_BUSY, "other downloads are using the memory that this needs; try again");
+}
+
+void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes) {
+    quota_take(&self->parsing, hold, owner, cut_to_fit(&self->parsing, bytes), INT32_MAX);
+}
