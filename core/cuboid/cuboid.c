@@ -64,7 +64,7 @@ static bool has_depth(const sf_mixture *box) {
 }
 
 static bool is_solid(const sf_mixture *box) {
-    return has_depth(box) && fmin(box->size[0], fmin(box->size[1], box->size[2])) >= SOLID * sf_box_noise(box);
+    return has_depth(box) && sf_least_of(box->size) >= SOLID * sf_box_noise(box);
 }
 
 /* Whether the box is little more than one face, with enough other points for something to stand on it. */

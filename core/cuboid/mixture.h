@@ -65,6 +65,10 @@ static inline double sf_box_longest(const sf_mixture *box) {
     return fmax(box->size[0], fmax(box->size[1], box->size[2]));
 }
 
+static inline double sf_least_of(const double size[3]) {
+    return fmin(size[0], fmin(size[1], size[2]));
+}
+
 static inline double sf_middle_of(const double size[3]) {
     return fmax(fmin(size[0], size[1]), fmin(fmax(size[0], size[1]), size[2]));
 }

@@ -123,7 +123,7 @@ static sf_mixture first_box(const search *s, const sf_frame *frame, double ends[
         box.blur[a] = FIRST_BLUR * box.size[a];
         box.stray_volume *= STRAY_SPAN * fmax(s->spread.deviation[a], STRAY_THICKNESS * s->spread.deviation[2]);
     }
-    box.sigma = fmin(noise / 2, fmin(box.size[0], fmin(box.size[1], box.size[2])) / (4 * SF_BOX_WIDE));
+    box.sigma = fmin(noise / 2, sf_least_of(box.size) / (4 * SF_BOX_WIDE));
     for (int side = 0; side < SF_BOX_SIDES; side++) area += sf_box_area(&box, side);
     for (int side = 0; side < SF_BOX_SIDES; side++)
         box.weight[side] = (1 - FIRST_STRAYS) * sf_box_area(&box, side) / area;

@@ -151,7 +151,7 @@ sf_status sf_box_judge(sf_task *task, const sf_mixture *box, const sf_box_survey
     const double *size = box->size;
     int seen = 0;
     for (int side = 0; side < SF_BOX_SIDES; side++) seen += sf_box_sees(box, side);
-    bool sheet = seen < 2 || fmin(size[0], fmin(size[1], size[2])) < SHEET * sf_box_noise(box);
+    bool sheet = seen < 2 || sf_least_of(size) < SHEET * sf_box_noise(box);
     if (survey->on_faces < (sheet ? SHEET_SHARE : SF_BOX_LEAST_SHARE))
         return sf_fail(task, SF_NO_FIT, "no one box explains the cloud: only %.0f%% of the points lie on the best. %s",
                        100 * survey->on_faces, advice);

@@ -2,18 +2,8 @@
 
 #include "core/base/parallel.h"
 
-/* A panel with this share of its points on boxes is made of their faces. */
-static const double PART_OF_BOX = 0.35;
 /* The space under a box is empty if it holds less than this share of the points on the box. */
 static const double EMPTY = 0.02;
-/* A box that rests on nothing seen may reach this many times its diagonal further down. */
-static const double DEEPEST = 3;
-/* A surface bounds a side only if it has this share of that side's area. */
-static const double LEAST_SUPPORT = 0.3;
-/* Where boxes overlap, a seen side counts as this much harder to move, and none gives up more than a share of its edge.
- */
-static const double SEEN_STIFFNESS = 4, MOST_RETREAT = 0.3;
-
 /* The standard error of a side that touches another box, as a share of the noise. */
 static const double CONTACT_ERROR = 0.5;
 
@@ -31,72 +21,29 @@ static support on_panel(const sf_region *block, int side, const sf_panel *panel)
         sf_gap_to(block, side, &panel->rectangle), panel->rectangle, panel->noise, panel->band, panel->points, true};
 }
 
-static bool is_part_of_box(const sf_stage *stage, sf_cartons cartons, const sf_panel *panel) {
-    const sf_partition *partition = &stage->scene->partition;
-    double share = 0;
-    for (const sf_carton *carton = cartons.items; carton < cartons.items + cartons.count; carton++)
-        if (sf_blocks_are_near(&carton->guess.block, &panel->rectangle, carton->guess.tolerance))
-            share += sf_guess_share_of(&carton->guess, partition, &partition->patches[panel->patch]);
-    return share > PART_OF_BOX;
-}
-
-static double contact_distance(const sf_carton *carton, double band) {
-    return band + carton->guess.tolerance + carton->guess.reach / 2;
-}
-
-/* The nearest panel behind a side, or -1. */
-static int32_t panel_behind(const sf_stage *stage, sf_cartons cartons, const sf_carton *carton, int side) {
-    const sf_region *block = &carton->guess.block;
-    int32_t nearest = -1;
-    double least = DEEPEST * sf_region_diagonal(block);
-    for (const sf_panel *panel = stage->panels; panel < stage->panels + stage->panel_count; panel++) {
-        double gap = on_panel(block, side, panel).gap;
-        if (gap >= least || gap < -fmin(contact_distance(carton, 0), block->size[side % 3] / 2) ||
-            sf_region_face_area(&panel->rectangle, 2) < LEAST_SUPPORT * sf_region_face_area(block, side) ||
-            (!panel->backdrop && is_part_of_box(stage, cartons, panel)))
-            continue;
-        least = gap;
-        nearest = (int32_t)(panel - stage->panels);
-    }
-    return nearest;
-}
-
-sf_status sf_cartons_find_supports(sf_stage *stage, sf_cartons cartons) {
-    bool any = false;
-    for (sf_carton *carton = cartons.items; carton < cartons.items + cartons.count; carton++)
-        for (int side = 0; side < SF_BOX_SIDES; side++) {
-            int32_t p = carton->rests_on[side] =
-                carton->guess.covered[side] > 0 ? -1 : panel_behind(stage, cartons, carton, side);
-            if (p >= 0 && !stage->panels[p].aside &&
-                on_panel(&carton->guess.block, side, &stage->panels[p]).gap <
-                    contact_distance(carton, stage->panels[p].band))
-                sf_stage_set_aside(stage, (size_t)p), any = true;
-        }
-    return any ? sf_stage_label(stage) : SF_OK;
-}
-
 typedef struct {
     const sf_stage *stage;
     sf_cartons cartons;
-    sf_vec3 up; /* zero if there is no floor */
     bool raster;
 } bounding;
 
 /* The nearest face of another box behind a side. */
 static support face_behind(const bounding *work, const sf_carton *carton, const sf_region *block, int side) {
     support best = {.gap = INFINITY};
-    for (const sf_carton *other = work->cartons.items; other < work->cartons.items + work->cartons.count; other++) {
+    sf_vec3 outward = sf_region_normal(block, side);
+    for (size_t k = 0; k < carton->neighbours.count; k++) {
+        const sf_carton *other = &work->cartons.items[carton->neighbours.items[k]];
         if (other == carton || other->population == 0) continue;
         sf_region neighbour = sf_region_of(&other->shown);
         for (int face = 0; face < SF_BOX_SIDES; face++) {
             sf_vec3 normal = sf_region_normal(&neighbour, face), *axis = neighbour.rotation.axis;
-            if (sf_dot(normal, sf_region_normal(block, side)) > 0) continue;
+            if (sf_dot(normal, outward) > -SF_PARALLEL) continue;
             int u = (face + 1) % 3, v = (face + 2) % 3;
             sf_region rectangle = {sf_region_face_center(&neighbour, face),
                                    {neighbour.size[u], neighbour.size[v], 0},
                                    {{axis[u], axis[v], normal}}};
             double gap = sf_gap_to(block, side, &rectangle), noise = sf_box_noise(&other->shown);
-            if (gap < best.gap && gap > -contact_distance(carton, 0))
+            if (gap < best.gap && gap > -sf_contact_distance(carton, 0))
                 best = (support){gap,
                                  rectangle,
                                  noise,
@@ -132,7 +79,7 @@ static void add_support(sf_carton *carton, const sf_region *block, int side, con
 }
 
 static bool is_underside(const bounding *work, const sf_region *block, int side) {
-    return -sf_dot(work->up, sf_region_normal(block, side)) > SF_PARALLEL;
+    return -sf_dot(work->stage->up, sf_region_normal(block, side)) > SF_PARALLEL;
 }
 
 /* The points within a margin round a prism along a side's axis, from `inner` to `outer`. */
@@ -149,8 +96,9 @@ static size_t count_round(const sf_tree *tree, sf_region prism, int side, double
  * below that. A lone top is spared the last two, since it has no foot and its sides may show a few points. */
 static bool is_clear_below(const bounding *work, const sf_carton *carton, int side, const support *below) {
     const sf_tree *tree = &work->stage->scene->tree;
-    double start = contact_distance(carton, 0), margin = sf_carton_margin(carton), tolerance = carton->guess.tolerance;
-    double end = below->gap - contact_distance(carton, below->band);
+    double start = sf_contact_distance(carton, 0), margin = sf_carton_margin(carton),
+           tolerance = carton->guess.tolerance;
+    double end = below->gap - sf_contact_distance(carton, below->band);
     sf_region under = prism_beyond(carton, side, start, below->gap + 2 * below->noise);
     for (int k = 1; k < 3; k++) widen(&under, side + k, -margin);
     size_t count = sf_points_within(tree, &under);
@@ -169,7 +117,7 @@ static int reach_down(const bounding *work, sf_carton *carton, const support beh
     for (int side = 0; side < SF_BOX_SIDES; side++) {
         const support *below = &behind[side];
         bool foot = sf_box_spans(&carton->shown, side % 3) ? is_underside(work, &block, side) : side == SF_BEHIND_SEED;
-        if (!foot || sf_box_sees(&carton->shown, side) || below->gap > DEEPEST * sf_region_diagonal(&block) ||
+        if (!foot || sf_box_sees(&carton->shown, side) || below->gap > SF_DEEPEST * sf_region_diagonal(&block) ||
             !is_clear_below(work, carton, side, below))
             continue;
         add_support(carton, &block, side, below, fabs(below->gap));
@@ -193,7 +141,7 @@ static void choose_supports(const bounding *work, sf_carton *carton, bool rests[
             *panel = -1;
         bool open = carton->guess.covered[side] == 0 &&
                     (*panel >= 0 || is_underside(work, &block, side) || !sf_box_sees(&carton->shown, side));
-        rests[side] = open && behind[side].gap < contact_distance(carton, behind[side].band);
+        rests[side] = open && behind[side].gap < sf_contact_distance(carton, behind[side].band);
         if (!rests[side]) continue;
         bool upright = is_underside(work, &block, side);
         if (behind[side].seen)
@@ -232,7 +180,7 @@ static void allow_for_contacts(const bounding *work, sf_carton *carton) {
     sf_region block = sf_region_of(&carton->shown);
     for (int side = 0; side < SF_BOX_SIDES; side++) {
         double *sigma = &carton->edges.sigma[side % 3];
-        if (face_behind(work, carton, &block, side).gap < contact_distance(carton, 0))
+        if (face_behind(work, carton, &block, side).gap < sf_contact_distance(carton, 0))
             *sigma = hypot(*sigma, CONTACT_ERROR * sf_box_noise(&carton->fit.box));
     }
 }
@@ -260,65 +208,11 @@ static sf_status bound_carton(void *context, size_t index, int thread) {
     return SF_OK;
 }
 
-/* Pulls back the one side, of either box, that parts them with the least harm. If none can, the lesser box goes. */
-static void part(sf_carton *pair[2]) {
-    sf_carton *giver = NULL;
-    int given = 0;
-    double least = INFINITY, retreat = 0;
-    for (int k = 0; k < 2; k++) {
-        sf_region own = sf_region_of(&pair[k]->shown), other = sf_region_of(&pair[!k]->shown);
-        for (int side = 0; side < SF_BOX_SIDES; side++) {
-            sf_vec3 normal = sf_region_normal(&own, side);
-            double overlap = sf_dot(sf_sub(sf_region_face_center(&own, side), other.center), normal) +
-                             sf_region_span(&other, normal) / 2;
-            double harm = overlap * (sf_box_sees(&pair[k]->shown, side) ? SEEN_STIFFNESS : 1);
-            if (overlap > MOST_RETREAT * own.size[side % 3] || harm >= least) continue;
-            giver = pair[k], given = side, least = harm, retreat = overlap;
-        }
-    }
-    if (!giver) {
-        pair[pair[1]->guess.score < pair[0]->guess.score]->dropped = true;
-        return;
-    }
-    sf_box_move_side(&giver->fit.box, given, -retreat / giver->space.scale);
-    giver->edges.sigma[given % 3] = hypot(giver->edges.sigma[given % 3], retreat / giver->space.scale);
-    sf_cartons_show((sf_cartons){giver, 1});
-}
-
-static void part_overlapping(sf_cartons cartons) {
-    for (sf_carton *a = cartons.items; a < cartons.items + cartons.count; a++)
-        for (sf_carton *b = cartons.items; b < a && !a->dropped; b++) {
-            sf_region first = sf_region_of(&a->shown), second = sf_region_of(&b->shown);
-            double noise = fmin(sf_box_noise(&a->shown), sf_box_noise(&b->shown));
-            if (!b->dropped && sf_blocks_are_near(&first, &second, -noise)) part((sf_carton *[]){a, b});
-        }
-}
-
-/* The normal of the floor or wall that most boxes touch, or else of the widest. */
-static sf_vec3 upward(const sf_stage *stage, sf_cartons cartons) {
-    sf_vec3 up = {0};
-    double most = -1;
-    for (const sf_panel *panel = stage->panels; panel < stage->panels + stage->panel_count; panel++) {
-        if (!panel->backdrop) continue;
-        sf_vec3 normal = panel->rectangle.rotation.axis[2];
-        double touching = 0, height = 0;
-        for (const sf_carton *carton = cartons.items; carton < cartons.items + cartons.count; carton++) {
-            touching += sf_region_gap(&carton->guess.block, &panel->rectangle) < contact_distance(carton, panel->band);
-            height += sf_dot(sf_sub(carton->guess.block.center, panel->rectangle.center), normal);
-        }
-        if (touching <= most) continue;
-        up = sf_scale(normal, height < 0 ? -1 : 1);
-        most = touching;
-    }
-    return up;
-}
-
 sf_status sf_cartons_bound(sf_task *task, const sf_stage *stage, sf_cartons cartons) {
     const sf_cloud *cloud = stage->scene->cloud;
     bool raster = cartons.count > 0 && sf_sample_is_raster((sf_sample){cloud->x, cloud->y, cloud->z, cloud->count});
-    bounding work = {stage, cartons, upward(stage, cartons), raster};
+    bounding work = {stage, cartons, raster};
     sf_status status = sf_parallel_for(task, cartons.count, bound_carton, &work);
     sf_cartons_show(cartons);
-    if (status == SF_OK) part_overlapping(cartons);
     return status;
 }

@@ -97,7 +97,8 @@ static void face_neighbours(const fitting *work, sf_carton *carton, sf_sample po
     double margin = sf_carton_margin(carton), volume = 1, share = box->stray_weight;
     for (int a = 0; a < 3; a++) volume *= box->size[a] + 2 * margin / carton->space.scale;
     for (size_t i = 0; i < points.count; i++) carton->crowding[i] = (float)(LOOSE / volume);
-    for (const sf_carton *other = work->cartons.items; other < work->cartons.items + work->cartons.count; other++) {
+    for (size_t k = 0; k < carton->neighbours.count; k++) {
+        const sf_carton *other = &work->cartons.items[carton->neighbours.items[k]];
         if (other == carton || other->population == 0 ||
             !sf_blocks_are_near(&carton->guess.block, &other->guess.block, margin + other->guess.tolerance))
             continue;
@@ -128,7 +129,7 @@ static void hide_false_faces(const fitting *work, sf_carton *carton) {
 
 static bool still_holds(const sf_carton *carton, bool final) {
     const sf_mixture *box = &carton->fit.box;
-    double thinnest = fmin(box->size[0], fmin(box->size[1], box->size[2])) * carton->space.scale;
+    double thinnest = sf_least_of(box->size) * carton->space.scale;
     bool flattened = thinnest < SF_LEAST_WIDTH * carton->guess.tolerance;
     if (!(sf_box_density(box) > 0) || (flattened && sf_guess_faces(&carton->guess) > 1)) return false;
     if (sf_guess_faces(&carton->guess) == 1 && sf_box_spans(box, SF_SEED_SIDE)) return false;

@@ -7,9 +7,13 @@
 #include "core/cuboids/gather.h"
 #include "core/cuboids/sweep.h"
 
+/* A box that rests on nothing seen may reach this many times its diagonal further down. */
+#define SF_DEEPEST 3.0
+
 typedef struct {
     sf_guess guess;
     bool dropped;
+    sf_indices neighbours, panels;  /* that lie within SF_DEEPEST diagonals of the guess; it is among the first */
     int32_t rests_on[SF_BOX_SIDES]; /* the panel behind each side that bounds it, or -1 */
 
     /* As its neighbours see it, in the cloud's frame. It changes only between parallel loops. */
@@ -34,6 +38,11 @@ typedef struct {
 /* How far from its guess a box's points may lie. */
 static inline double sf_carton_margin(const sf_carton *carton) {
     return 2 * carton->guess.tolerance + carton->guess.reach / 2;
+}
+
+/* How near a surface must be for a box to touch it, if `band` holds that surface's points. */
+static inline double sf_contact_distance(const sf_carton *carton, double band) {
+    return band + carton->guess.tolerance + carton->guess.reach / 2;
 }
 
 /* Fits the mixture of each box to the points near it that are not set aside, with its neighbours competing for them.

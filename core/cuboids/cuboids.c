@@ -4,6 +4,8 @@
 #include "core/cuboids/bounds.h"
 #include "core/cuboids/divide.h"
 #include "core/cuboids/labels.h"
+#include "core/cuboids/overlap.h"
+#include "core/cuboids/supports.h"
 
 typedef struct {
     sf_task *task;
@@ -23,7 +25,7 @@ static sf_status guess_boxes(job *j, int32_t *labels) {
     if (!j->cartons.items) return SF_NO_MEMORY;
     for (size_t i = 0; i < guesses.count; i++)
         j->cartons.items[j->cartons.count++] = (sf_carton){.guess = guesses.items[i]};
-    return sf_cartons_find_supports(&j->stage, j->cartons);
+    return sf_cartons_find_supports(j->task, &j->stage, j->cartons);
 }
 
 static void keep_to_sizes(sf_cartons cartons, const sf_cuboids_options *options) {
@@ -45,6 +47,7 @@ static sf_status find_cuboids(sf_task *task, const sf_cloud *cloud, const void *
     if (status == SF_OK) status = sf_task_stage(task, "refining", 0.85);
     if (status == SF_OK) status = sf_cartons_fit(task, &j.stage, j.cartons);
     if (status == SF_OK) status = sf_cartons_bound(task, &j.stage, j.cartons);
+    if (status == SF_OK) sf_cartons_part(j.cartons);
     keep_to_sizes(j.cartons, options);
 
     if (status == SF_OK) status = sf_task_stage(task, "labelling", SF_FIT_PROGRESS);

@@ -179,6 +179,7 @@ static sf_guess part_of(const sf_guess *whole, const profile *along, const cut *
 typedef struct {
     const sf_stage *stage;
     sf_guesses wholes;
+    sf_balls index;    /* of those */
     sf_guesses *parts; /* for each; the items are from malloc */
 } dividing;
 
@@ -188,7 +189,9 @@ static sf_sample own_points(const dividing *work, const sf_guess *whole, sf_aren
     sf_sample points = sf_points_near(&work->stage->scene->tree, &whole->block, margin, work->stage->labels, arena).at;
     size_t stride = points.count / MOST_POINTS + 1, count = 0;
     for (size_t i = 0; i < points.count; i += stride) sf_sample_set(points, count++, sf_sample_point(points, i));
-    for (const sf_guess *other = work->wholes.items; other < work->wholes.items + work->wholes.count; other++) {
+    sf_indices near = sf_nearby(&work->index, &whole->block, margin, arena);
+    for (size_t k = 0; k < near.count; k++) {
+        const sf_guess *other = &work->wholes.items[near.items[k]];
         if (other == whole || !sf_blocks_are_near(&whole->block, &other->block, margin)) continue;
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
@@ -231,7 +234,7 @@ static size_t divide_among(const dividing *work, const sf_guess *whole, bool ste
 }
 
 size_t sf_guess_divide_at_slits(const sf_stage *stage, sf_guess parts[SF_MOST_PARTS]) {
-    return divide_among(&(dividing){stage, {parts, 0}, NULL}, parts, false, parts);
+    return divide_among(&(dividing){.stage = stage}, parts, false, parts);
 }
 
 static sf_status divide(void *context, size_t index, int thread) {
@@ -246,9 +249,12 @@ static sf_status divide(void *context, size_t index, int thread) {
 }
 
 sf_status sf_guesses_divide(sf_task *task, const sf_stage *stage, sf_arena *arena, sf_guesses *guesses) {
-    dividing work = {stage, *guesses, sf_arena_zeroed(arena, guesses->count, sizeof(sf_guesses))};
-    if (!work.parts) return SF_NO_MEMORY;
-    sf_status status = sf_parallel_for(task, work.wholes.count, divide, &work);
+    dividing work = {
+        .stage = stage, .wholes = *guesses, .parts = sf_arena_zeroed(arena, guesses->count, sizeof(sf_guesses))};
+    sf_status status =
+        sf_index_blocks(task, &guesses->items->block, guesses->count, sizeof(sf_guess), arena, &work.index);
+    if (status != SF_OK) return status;
+    status = sf_parallel_for(task, work.wholes.count, divide, &work);
     *guesses = sf_guesses_join(work.parts, work.wholes.count, arena);
     return arena->failed ? SF_NO_MEMORY : status;
 }

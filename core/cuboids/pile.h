@@ -10,7 +10,9 @@ typedef struct {
     size_t count;
 } sf_pile;
 
-/* The largest first. They belong to the arena, which says whether it failed. */
-sf_pile *sf_piles_find(const sf_stage *stage, sf_arena *arena, size_t *count);
+typedef SF_LIST(sf_pile) sf_piles;
+
+/* The largest first. They belong to the arena. */
+sf_status sf_piles_find(sf_task *task, const sf_stage *stage, sf_arena *arena, sf_piles *piles);
 
 #endif

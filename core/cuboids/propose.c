@@ -8,101 +8,46 @@
 #include "core/base/parallel.h"
 #include "core/base/task.h"
 #include "core/cuboids/divide.h"
+#include "core/cuboids/seeds.h"
+#include "core/cuboids/slabs.h"
 #include "core/cuboids/vet.h"
 
 enum {
     ROUNDS = 8,
-    POINTS_PER_GUESS = 12, /* a pile makes at most one guess a round for so many */
-    LEAST_PANEL = 10,      /* points */
+    POINTS_PER_GUESS = 12,  /* a pile makes at most one guess a round for so many */
+    MOST_BATCH = 8,         /* seeds that grow at once */
+    SPARE_POINTS = 1 << 19, /* past two, their sweepers have room for so many together: 27 MB */
 };
 
-/* A neighbourhood thicker than this has no normal to start from. */
-static const float THICKEST_SEED = 0.4F;
-/* Reaches: the surroundings that orient a seed, and the first idea of its face's width. */
-static const double VOTING_RADIUS = 3, FIRST_WIDTH = 8;
 /* A guess stands if the better ones leave it this share of its score. */
 static const double STILL_GOOD = 0.8;
 /* Tolerances, of the shortest edge. */
 static const double SHALLOW = 4.5;
-/* A slab is thinner than this share of its box's middle edge. */
-static const double SLAB = 0.45;
 /* Tolerances: a box takes the points this near, so that its bulges and tails seed nothing. */
 static const double TAKEN_WITHIN = 1.3;
 
 typedef struct {
-    float rank; /* lowest first */
-    uint32_t point;
-    const sf_panel *panel; /* or NULL */
-} seed;
+    sf_sweeper sweeper;
+    const sf_seed *seed;
+    sf_guess guess;
+    bool is_box;
+} trial;
 
 typedef struct {
     sf_task *task;
     sf_sweeper sweeper;
-    seed *seeds;
-    size_t seed_count;
+    sf_seeds seeds;
+    trial batch[MOST_BATCH];
+    size_t batch_size;
     bool *reached; /* in this round */
     bool *spent;   /* it led to no box, and nothing near it has changed since */
     sf_guesses trials, settled;
     size_t most; /* of each */
 } search;
 
-static int by_rank(const void *a, const void *b) {
-    const seed *first = a, *second = b;
-    return (first->rank != second->rank ? first->rank > second->rank : first->point > second->point) ? 1 : -1;
-}
-
 static int best_first(const void *a, const void *b) {
     const sf_guess *first = a, *second = b;
     return (first->score < second->score) - (first->score > second->score);
-}
-
-/* The flattest point of each plane comes first, those of large planes before others; then all flat points. */
-static void list_seeds(search *s, sf_arena *arena) {
-    const sf_stage *stage = s->sweeper.stage;
-    const sf_partition *partition = &stage->scene->partition;
-    const sf_pile *pile = &s->sweeper.pile;
-    bool *led = sf_arena_zeroed(arena, stage->panel_count, sizeof *led);
-    if (!led) return;
-    for (uint32_t i = 0; i < pile->count; i++) {
-        float thickness = partition->graph->locales[pile->points[i]].thickness;
-        if (thickness < THICKEST_SEED) s->seeds[s->seed_count++] = (seed){thickness, i, NULL};
-    }
-    qsort(s->seeds, s->seed_count, sizeof(seed), by_rank);
-    seed *leaders = s->seeds + s->seed_count;
-    size_t count = 0;
-    for (const seed *flat = s->seeds; flat < leaders; flat++) {
-        int32_t label = partition->labels[pile->points[flat->point]], p = label < 0 ? -1 : stage->panel_of[label];
-        if (p < 0 || led[p] || stage->panels[p].points < LEAST_PANEL) continue;
-        led[p] = true;
-        leaders[count++] = (seed){-(float)stage->panels[p].points, flat->point, &stage->panels[p]};
-    }
-    s->seed_count += count;
-    qsort(s->seeds, s->seed_count, sizeof(seed), by_rank);
-}
-
-/* The normals round a seed vote, each for the directions at right angles to it. */
-static sf_frame voted_frame(sf_sweeper *sweeper, size_t point, double reach) {
-    sf_vec3 at = sf_sample_point(sweeper->at, point);
-    sf_guess around = {.block = {.center = at, .rotation = sf_frame_about(sf_sample_point(sweeper->normals, point))},
-                       .tolerance = reach};
-    const sf_frame frame = around.block.rotation;
-    sf_sweep_tally(sweeper, &around, VOTING_RADIUS * reach);
-    double cosines = 0, sines = 0;
-    sf_vec3 normal = frame.axis[2];
-    for (size_t i = 0; i < sweeper->count; i++) {
-        sf_vec3 offset = {sweeper->local[0][i], sweeper->local[1][i], sweeper->local[2][i]};
-        double square = sf_dot(offset, offset) / (reach * reach);
-        if (square > VOTING_RADIUS * VOTING_RADIUS || sweeper->taken[sweeper->near[i]]) continue;
-        sf_vec3 vote = sf_sample_point(sweeper->normals, sweeper->near[i]), n = sf_into_frame(&frame, vote);
-        if (square < 1) normal = sf_add_scaled(normal, vote, n.z * n.z * n.z);
-        double twice_cos = n.x * n.x - n.y * n.y, twice_sin = 2 * n.x * n.y;
-        cosines += twice_cos * twice_cos - twice_sin * twice_sin;
-        sines += 2 * twice_cos * twice_sin;
-    }
-    double angle = atan2(sines, cosines) / 4;
-    normal = sf_normalize(normal);
-    sf_vec3 along = sf_normalize(sf_reject(sf_out_of_frame(&frame, (sf_vec3){cos(angle), sin(angle), 0}), normal));
-    return (sf_frame){{along, sf_cross(normal, along), normal}};
 }
 
 /* Sets the flags of the near points that lie within `margin` of a guess that was just tallied. */
@@ -114,24 +59,44 @@ static void mark(const sf_sweeper *sweeper, const sf_guess *guess, double margin
     }
 }
 
-static bool tally_and_vet(search *s, sf_guess *guess) {
-    sf_sweep_tally(&s->sweeper, guess, guess->tolerance + guess->reach);
-    return sf_guess_is_box(&s->sweeper, guess);
+static sf_status try_seed(void *context, size_t slot, int thread) {
+    (void)thread;
+    trial *own = &((search *)context)->batch[slot];
+    own->guess = sf_seed_grow(&own->sweeper, own->seed);
+    own->is_box = sf_guess_vet(&own->sweeper, &own->guess);
+    return SF_OK;
 }
 
-static void try_seed(search *s, const seed *start) {
-    sf_sweeper *sweeper = &s->sweeper;
-    double reach = sweeper->stage->scene->partition.graph->locales[sweeper->pile.points[start->point]].reach;
-    sf_guess guess = start->panel ? sf_sweep_grow(sweeper, start->point, start->panel->rectangle.rotation,
-                                                  sf_region_diagonal(&start->panel->rectangle))
-                                  : sf_sweep_grow(sweeper, start->point, voted_frame(sweeper, start->point, reach),
-                                                  FIRST_WIDTH * reach);
-    if (tally_and_vet(s, &guess)) {
-        s->trials.items[s->trials.count++] = guess;
-        mark(sweeper, &guess, TAKEN_WITHIN * guess.tolerance, s->reached, true);
-    } else if (!start->panel) {
-        mark(sweeper, &guess, guess.tolerance, s->spent, true);
+static bool is_open(const search *s, const sf_seed *seed) {
+    return !s->reached[seed->point] && !s->spent[seed->point];
+}
+
+static void note_trial(search *s, const trial *made) {
+    if (made->is_box) {
+        s->trials.items[s->trials.count++] = made->guess;
+        mark(&made->sweeper, &made->guess, TAKEN_WITHIN * made->guess.tolerance, s->reached, true);
+    } else if (!made->seed->panel) {
+        mark(&made->sweeper, &made->guess, made->guess.tolerance, s->spent, true);
     }
+}
+
+/* A batch of seeds grows at once. One that an earlier guess then turns out to reach is forgotten, so the outcome is
+ * that of trying them one by one. */
+static sf_status try_seeds(search *s) {
+    const sf_seed *next = s->seeds.items, *end = next + s->seeds.count;
+    sf_status status = SF_OK;
+    for (size_t tried = 0; next < end && tried < s->most && status == SF_OK;) {
+        size_t count = 0;
+        for (; next < end && count < s->batch_size; next++)
+            if (is_open(s, next)) s->batch[count++].seed = next;
+        status = sf_parallel_for(s->task, count, try_seed, s);
+        for (const trial *made = s->batch; made < s->batch + count && tried < s->most && status == SF_OK; made++) {
+            if (!is_open(s, made->seed)) continue;
+            note_trial(s, made);
+            tried++;
+        }
+    }
+    return status;
 }
 
 /* The guess must be the one that was tallied last. */
@@ -150,87 +115,22 @@ static sf_status take_parts(search *s, const sf_guess *whole) {
     for (sf_guess *part = parts; part < parts + count && count > 1; part++) {
         for (int a = 0; a < 3; a++)
             if (part->block.size[a] > whole->block.size[a] - whole->tolerance) sf_sweep_deepen(&s->sweeper, part, a);
-        if (tally_and_vet(s, part)) take(s, part);
+        if (sf_guess_vet(&s->sweeper, part)) take(s, part);
     }
     return count ? SF_OK : SF_NO_MEMORY;
 }
 
 static bool is_shallow(const sf_guess *guess) {
-    const double *size = guess->block.size;
-    return fmin(size[0], fmin(size[1], size[2])) < SHALLOW * guess->tolerance;
-}
-
-/* The block round two guesses, in the frame of the first. */
-static sf_guess united(const sf_guess *first, const sf_guess *second) {
-    sf_guess both = *first;
-    for (int side = 0; side < SF_BOX_SIDES; side++) {
-        sf_vec3 normal = sf_region_normal(&first->block, side);
-        double past = sf_dot(sf_sub(second->block.center, sf_region_face_center(&first->block, side)), normal) +
-                      sf_region_span(&second->block, normal) / 2;
-        if (past > first->tolerance) sf_region_move_side(&both.block, side, past);
-    }
-    return both;
-}
-
-static bool is_aligned(const sf_region *a, const sf_region *b) {
-    for (int k = 0; k < 2; k++) {
-        sf_vec3 along = sf_into_frame(&a->rotation, b->rotation.axis[k]);
-        if (fmax(fabs(along.x), fmax(fabs(along.y), fabs(along.z))) < SF_PARALLEL) return false;
-    }
-    return true;
-}
-
-static double covered_area(const sf_guess *guess) {
-    double area = 0;
-    for (int side = 0; side < SF_BOX_SIDES; side++) area += guess->covered[side];
-    return area;
-}
-
-/* Whether a box other than its two pieces stands on the middle of a seen face. */
-static bool carries_another(const search *s, const sf_guess *whole, const sf_guess *first, const sf_guess *second) {
-    for (const sf_guess *other = s->settled.items; other < s->settled.items + s->settled.count; other++)
-        for (int side = 0; side < SF_BOX_SIDES && other != first && other != second; side++)
-            if (whole->covered[side] > 0 && sf_region_outside(&whole->block, other->block.center) > 0 &&
-                sf_region_outside(&other->block, sf_region_face_center(&whole->block, side)) <
-                    other->tolerance + other->reach)
-                return true;
-    return false;
-}
-
-/* A box whose top is mostly under another can come out as slabs along its sides. Joins a later guess to an earlier one
- * if it is such a slab, and one box has the points of both. */
-static bool absorb(search *s, sf_guess *first, sf_guess *second) {
-    const double *size = second->block.size;
-    if (fmin(size[0], fmin(size[1], size[2])) > SLAB * sf_middle_of(first->block.size) ||
-        !sf_blocks_are_near(&first->block, &second->block, sf_middle_of(first->block.size)) ||
-        !is_aligned(&first->block, &second->block))
-        return false;
-    sf_guess both = united(first, second);
-    if (!tally_and_vet(s, &both) || covered_area(&both) < STILL_GOOD * (covered_area(first) + covered_area(second)))
-        return false;
-    if (!carries_another(s, &both, first, second)) return false;
-    *first = both;
-    return true;
-}
-
-static void join_slabs(search *s) {
-    memset(s->sweeper.taken, 0, s->sweeper.pile.count * sizeof(bool));
-    sf_guess *items = s->settled.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < s->settled.count; i++) {
-        size_t k = 0;
-        while (k < kept && !absorb(s, &items[k], &items[i])) k++;
-        if (k == kept) items[kept++] = items[i];
-    }
-    s->settled.count = kept;
+    return sf_least_of(guess->block.size) < SHALLOW * guess->tolerance;
 }
 
 static sf_status settle_among(search *s, bool shallow) {
     sf_status status = SF_OK;
-    for (sf_guess *trial = s->trials.items; trial < s->trials.items + s->trials.count && status == SF_OK; trial++) {
-        double score = trial->score;
-        if (is_shallow(trial) == shallow && tally_and_vet(s, trial) && trial->score >= STILL_GOOD * score)
-            status = take_parts(s, trial);
+    for (sf_guess *guess = s->trials.items; guess < s->trials.items + s->trials.count && status == SF_OK; guess++) {
+        double score = guess->score;
+        if (sf_task_canceled(s->task)) return SF_CANCELED;
+        if (is_shallow(guess) == shallow && sf_guess_vet(&s->sweeper, guess) && guess->score >= STILL_GOOD * score)
+            status = take_parts(s, guess);
     }
     return status;
 }
@@ -247,14 +147,9 @@ static sf_status search_pile(search *s) {
     for (int round = 0; round < ROUNDS; round++) {
         memcpy(s->reached, s->sweeper.taken, s->sweeper.pile.count * sizeof(bool));
         s->trials.count = 0;
-        size_t tried = 0, before = s->settled.count;
-        for (const seed *start = s->seeds; start < s->seeds + s->seed_count && tried < s->most; start++) {
-            if (s->reached[start->point] || s->spent[start->point]) continue;
-            if (sf_task_canceled(s->task)) return SF_CANCELED;
-            try_seed(s, start);
-            tried++;
-        }
-        sf_status status = settle_trials(s);
+        size_t before = s->settled.count;
+        sf_status status = try_seeds(s);
+        if (status == SF_OK) status = settle_trials(s);
         if (status != SF_OK || s->settled.count == before) return status;
     }
     return SF_OK;
@@ -267,26 +162,48 @@ typedef struct {
     sf_guesses *found; /* for each pile; the items are from malloc */
 } proposing;
 
-static sf_status propose_in(void *context, size_t index, int thread) {
-    (void)thread;
-    const proposing *work = context;
-    sf_pile pile = work->piles[index];
-    size_t most = pile.count / POINTS_PER_GUESS;
+static sf_status prepare(search *s, const sf_stage *stage, sf_pile pile, sf_arena *arena) {
+    s->most = pile.count / POINTS_PER_GUESS;
+    s->reached = sf_arena_alloc(arena, pile.count, sizeof(bool));
+    s->spent = sf_arena_zeroed(arena, pile.count, sizeof(bool));
+    s->trials.items = sf_arena_alloc(arena, s->most, sizeof(sf_guess));
+    s->settled.items = malloc(s->most * sizeof(sf_guess));
+    s->seeds = sf_seeds_of(stage, pile, arena);
+    sf_status status = sf_sweeper_init(s->task, stage, pile, arena, &s->sweeper);
+    for (size_t k = 0; k < s->batch_size; k++)
+        s->batch[k].sweeper = k ? sf_sweeper_fork(&s->sweeper, arena) : s->sweeper;
+    return arena->failed || !s->settled.items ? SF_NO_MEMORY : status;
+}
+
+static sf_status propose_in(const proposing *work, size_t index, size_t batch_size) {
     sf_arena arena = {0};
-    search s = {.task = work->task,
-                .most = most,
-                .sweeper = sf_sweeper_new(work->stage, pile, &arena),
-                .seeds = sf_arena_alloc(&arena, 2 * pile.count, sizeof(seed)),
-                .reached = sf_arena_alloc(&arena, pile.count, sizeof(bool)),
-                .spent = sf_arena_zeroed(&arena, pile.count, sizeof(bool)),
-                .trials.items = sf_arena_alloc(&arena, most, sizeof(sf_guess)),
-                .settled.items = malloc(most * sizeof(sf_guess))};
-    if (!arena.failed) list_seeds(&s, &arena);
-    sf_status status = arena.failed || !s.settled.items ? SF_NO_MEMORY : search_pile(&s);
-    if (status == SF_OK) join_slabs(&s);
+    search s = {.task = work->task, .batch_size = batch_size};
+    sf_status status = prepare(&s, work->stage, work->piles[index], &arena);
+    if (status == SF_OK) status = search_pile(&s);
+    if (status == SF_OK) status = sf_join_slabs(s.task, &s.sweeper, &s.settled);
     work->found[index] = s.settled;
     sf_arena_release(&arena);
     return status;
+}
+
+static sf_status propose_alone(void *context, size_t index, int thread) {
+    (void)thread;
+    return propose_in(context, index, 1);
+}
+
+/* Piles with more than one thread's share of the points go first, each on all threads. Then each thread takes piles of
+ * its own. */
+static sf_status propose_in_all(proposing work, size_t count) {
+    size_t threads = (size_t)sf_parallel_threads(work.task), left = 0;
+    for (size_t i = 0; i < count; i++) left += work.piles[i].count;
+    for (; count > 0 && work.piles->count * threads > left; work.piles++, work.found++, count--) {
+        size_t affordable = 2 + SPARE_POINTS / work.piles->count;
+        sf_status status =
+            propose_in(&work, 0, (size_t)fmin(fmin(2.0 * (double)threads, MOST_BATCH), (double)affordable));
+        if (status != SF_OK) return status;
+        left -= work.piles->count;
+    }
+    return sf_parallel_stage(work.task, count, propose_alone, &work);
 }
 
 sf_guesses sf_guesses_join(const sf_guesses *lists, size_t count, sf_arena *arena) {
@@ -301,11 +218,11 @@ sf_guesses sf_guesses_join(const sf_guesses *lists, size_t count, sf_arena *aren
 }
 
 sf_status sf_propose_boxes(sf_task *task, const sf_stage *stage, sf_arena *arena, sf_guesses *guesses) {
-    size_t count = 0;
-    proposing work = {task, stage, sf_piles_find(stage, arena, &count), NULL};
-    work.found = sf_arena_zeroed(arena, count, sizeof(sf_guesses));
-    if (arena->failed) return SF_NO_MEMORY;
-    sf_status status = sf_parallel_stage(task, count, propose_in, &work);
-    *guesses = sf_guesses_join(work.found, count, arena);
+    sf_piles piles = {0};
+    sf_status status = sf_piles_find(task, stage, arena, &piles);
+    proposing work = {task, stage, piles.items, sf_arena_zeroed(arena, piles.count, sizeof(sf_guesses))};
+    if (status != SF_OK || arena->failed) return arena->failed ? SF_NO_MEMORY : status;
+    status = propose_in_all(work, piles.count);
+    *guesses = sf_guesses_join(work.found, piles.count, arena);
     return arena->failed ? SF_NO_MEMORY : status;
 }

@@ -4,11 +4,6 @@
 
 #include "core/cuboids/sweep.h"
 
-typedef struct {
-    sf_guess *items;
-    size_t count;
-} sf_guesses;
-
 /* Moves lists whose items are from malloc into one that belongs to the arena. */
 sf_guesses sf_guesses_join(const sf_guesses *lists, size_t count, sf_arena *arena);
 

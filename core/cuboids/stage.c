@@ -30,8 +30,13 @@ static const double ROUGHEST = 1.7;
 /* Standard deviations. */
 static const double BAND = 3.5;
 
-static sf_panel panel_of(const sf_partition *partition, int32_t index) {
-    const sf_patch *patch = &partition->patches[index];
+/* Completes a panel that has only its patch. */
+static sf_status measure_panel(void *context, size_t index, int thread) {
+    (void)thread;
+    const sf_stage *stage = context;
+    const sf_partition *partition = &stage->scene->partition;
+    sf_panel *panel = &stage->panels[index];
+    const sf_patch *patch = &partition->patches[panel->patch];
     float x[OUTLINE_POINTS], y[OUTLINE_POINTS], z[OUTLINE_POINTS];
     sf_sample points = {x, y, z, patch->count < OUTLINE_POINTS ? patch->count : OUTLINE_POINTS};
     for (size_t k = 0; k < points.count; k++) {
@@ -40,8 +45,11 @@ static sf_panel panel_of(const sf_partition *partition, int32_t index) {
     }
     sf_vec3 first = sf_sample_point(points, 0), normal = patch->surface.axis;
     sf_vec3 foot = sf_add_scaled(first, normal, -sf_dot(sf_sub(first, patch->surface.origin), normal));
-    return (sf_panel){
-        sf_rectangle_round(points, foot, normal), index, patch->sigma, BAND * patch->sigma, patch->count, false, false};
+    panel->rectangle = sf_rectangle_round(points, foot, normal);
+    panel->noise = patch->sigma;
+    panel->band = BAND * patch->sigma;
+    panel->points = patch->count;
+    return SF_OK;
 }
 
 static int widest_first(const void *a, const void *b) {
@@ -73,58 +81,88 @@ static bool span_block(const sf_region *first, const sf_region *second, sf_regio
            sf_dot(apart, out) > (0.5 - MOST_PAST) * width && -sf_dot(apart, up) > (0.5 - MOST_PAST) * height;
 }
 
-static bool has_contents(const sf_partition *partition, const sf_region *block, double band) {
-    sf_region interior = *block;
-    for (int a = 0; a < 3; a++) interior.size[a] -= 2 * (INTERIOR * block->size[a] + band);
-    size_t found = 0;
-    for (size_t i = 0; i < partition->graph->count && found < LEAST_CONTENTS; i++)
-        found +=
-            partition->labels[i] != SF_CLUTTER && sf_region_outside(&interior, sf_graph_point(partition->graph, i)) < 0;
-    return found == LEAST_CONTENTS;
+typedef struct {
+    const sf_partition *partition;
+    sf_region interior;
+    size_t found;
+} contents;
+
+static bool count_contents(void *context, const sf_tree_point *run) {
+    contents *c = context;
+    const sf_graph *graph = c->partition->graph;
+    for (size_t i = (size_t)run->index * SF_RUN; i < sf_chunk_end(run->index, graph->count, SF_RUN); i++)
+        c->found +=
+            c->partition->labels[i] != SF_CLUTTER && sf_region_outside(&c->interior, sf_graph_point(graph, i)) < 0;
+    return c->found < LEAST_CONTENTS;
+}
+
+static bool has_contents(const sf_stage *stage, const sf_region *block, double band) {
+    contents c = {&stage->scene->partition, *block, 0};
+    for (int a = 0; a < 3; a++) c.interior.size[a] -= 2 * (INTERIOR * block->size[a] + band);
+    sf_visit_nearby(&stage->runs, block, 0, count_contents, &c);
+    return c.found >= LEAST_CONTENTS;
 }
 
 static bool is_room(const sf_stage *stage, const sf_region *block, double band) {
     const sf_viewpoints *view = &stage->view;
     for (int side = 0; side <= 2; side += 2)
         if (!sf_viewpoints_face(view, sf_region_face_center(block, side), sf_region_normal(block, side))) return true;
-    double least = fmin(block->size[0], fmin(block->size[1], block->size[2]));
+    double least = sf_least_of(block->size);
     const sf_cloud *cloud = stage->scene->cloud;
     if (!sf_viewpoints_known(view) && least * sf_unit_metres(cloud->units) > ROOM_SIZE && !sf_cloud_needs_units(cloud))
         return true;
-    return has_contents(&stage->scene->partition, block, band);
+    return has_contents(stage, block, band);
 }
 
-static bool has_outer_edge(const sf_stage *stage, const sf_panel *panel) {
-    for (const sf_panel *other = stage->panels; other < stage->panels + stage->panel_count; other++) {
-        sf_region block;
-        double touching =
-            MOST_PAST * fmin(sf_region_diagonal(&other->rectangle), sf_region_diagonal(&panel->rectangle));
-        if (!other->backdrop && span_block(&panel->rectangle, &other->rectangle, &block) &&
-            sf_region_gap(&panel->rectangle, &other->rectangle) < touching && !is_room(stage, &block, panel->band))
-            return true;
+static bool is_outer_edge(const sf_stage *stage, const sf_panel *panel, const sf_panel *other) {
+    sf_region block;
+    double touching = MOST_PAST * fmin(sf_region_diagonal(&other->rectangle), sf_region_diagonal(&panel->rectangle));
+    return span_block(&panel->rectangle, &other->rectangle, &block) &&
+           sf_region_gap(&panel->rectangle, &other->rectangle) < touching && !is_room(stage, &block, panel->band);
+}
+
+/* Only wider panels have been judged so far. `backdrops` lists those that are floor or wall. */
+static bool is_backdrop(const sf_stage *stage, const sf_panel *panel, sf_indices backdrops, sf_arena *scratch) {
+    for (size_t k = 0; k < backdrops.count; k++)
+        if (stands_over(&panel->rectangle, &stage->panels[backdrops.items[k]].rectangle)) return false;
+    double margin = MOST_PAST * sf_region_diagonal(&panel->rectangle);
+    sf_indices near = sf_nearby(&stage->panel_index, &panel->rectangle, margin, scratch);
+    for (size_t k = 0; k < near.count; k++)
+        if (!stage->panels[near.items[k]].backdrop && is_outer_edge(stage, panel, &stage->panels[near.items[k]]))
+            return false;
+    return true;
+}
+
+typedef struct {
+    sf_stage *stage;
+    int32_t panel;
+    double margin; /* round its outline, which is that of a sample */
+} aside;
+
+static bool set_run_aside(void *context, const sf_tree_point *run) {
+    const aside *work = context;
+    const sf_graph *graph = work->stage->scene->partition.graph;
+    const sf_panel *panel = &work->stage->panels[work->panel];
+    for (size_t i = (size_t)run->index * SF_RUN; i < sf_chunk_end(run->index, graph->count, SF_RUN); i++) {
+        sf_vec3 point = sf_graph_point(graph, i);
+        if (work->stage->ground[i] < 0 && sf_region_beyond(&panel->rectangle, point, 2) < panel->band &&
+            sf_region_outside(&panel->rectangle, point) < work->margin)
+            work->stage->ground[i] = work->panel;
     }
-    return false;
-}
-
-static bool is_backdrop(const sf_stage *stage, const sf_panel *panel) {
-    for (const sf_panel *wider = stage->panels; wider < panel; wider++)
-        if (wider->backdrop && stands_over(&panel->rectangle, &wider->rectangle)) return false;
-    return !has_outer_edge(stage, panel);
+    return true;
 }
 
 void sf_stage_set_aside(sf_stage *stage, size_t index) {
     const sf_partition *partition = &stage->scene->partition;
     sf_panel *panel = &stage->panels[index];
     panel->aside = true;
-    const sf_region *rectangle = &panel->rectangle;
-    double margin = INTERIOR * sf_region_diagonal(rectangle); /* its outline is that of a sample */
-    for (size_t i = 0; i < partition->graph->count; i++) {
-        sf_vec3 point = sf_graph_point(partition->graph, i);
-        if (stage->ground[i] >= 0) continue;
-        if (partition->labels[i] == panel->patch ||
-            (sf_region_beyond(rectangle, point, 2) < panel->band && sf_region_outside(rectangle, point) < margin))
-            stage->ground[i] = (int32_t)index;
-    }
+    const sf_patch *patch = &partition->patches[panel->patch];
+    for (size_t m = patch->first; m < patch->first + patch->count; m++)
+        if (stage->ground[partition->members[m]] < 0) stage->ground[partition->members[m]] = (int32_t)index;
+    aside work = {stage, (int32_t)index, INTERIOR * sf_region_diagonal(&panel->rectangle)};
+    sf_region sheet = panel->rectangle;
+    for (int a = 0; a < 2; a++) sheet.size[a] += 2 * work.margin;
+    sf_visit_nearby(&stage->runs, &sheet, panel->band, set_run_aside, &work);
 }
 
 /* The panels of a cell's kept points. If it has none, it may still hold the fringe of its neighbours'. */
@@ -172,6 +210,38 @@ sf_status sf_stage_label(const sf_stage *stage) {
                            (void *)stage);
 }
 
+static sf_status list_panels(sf_stage *stage, sf_arena *arena) {
+    const sf_partition *partition = &stage->scene->partition;
+    for (size_t p = 0; p < partition->count; p++) {
+        stage->panel_of[p] = -1;
+        if (partition->patches[p].surface.type == SF_PLANE)
+            stage->panels[stage->panel_count++] = (sf_panel){.patch = (int32_t)p};
+    }
+    sf_status status = sf_parallel_for(partition->task, stage->panel_count, measure_panel, stage);
+    if (status != SF_OK) return status;
+    qsort(stage->panels, stage->panel_count, sizeof(sf_panel), widest_first);
+    for (size_t p = 0; p < stage->panel_count; p++) stage->panel_of[stage->panels[p].patch] = (int32_t)p;
+    return sf_index_blocks(partition->task, &stage->panels->rectangle, stage->panel_count, sizeof(sf_panel), arena,
+                           &stage->panel_index);
+}
+
+static sf_status set_backdrops_aside(sf_stage *stage) {
+    sf_indices backdrops = {0};
+    sf_status status = SF_OK;
+    for (uint32_t p = 0; p < stage->panel_count && status == SF_OK; p++) {
+        sf_panel *panel = &stage->panels[p];
+        if (sf_region_diagonal(&panel->rectangle) <= LEAST_BACKDROP * sf_region_diagonal(&stage->panels->rectangle))
+            break;
+        sf_arena scratch = {0};
+        panel->backdrop = is_backdrop(stage, panel, backdrops, &scratch);
+        status = scratch.failed ? SF_NO_MEMORY : panel->backdrop ? SF_PUSH(&backdrops, p) : SF_OK;
+        if (panel->backdrop) sf_stage_set_aside(stage, p);
+        sf_arena_release(&scratch);
+    }
+    free(backdrops.items);
+    return status;
+}
+
 sf_status sf_stage_build(const sf_scene *scene, int32_t *labels, sf_arena *arena, sf_stage *stage) {
     const sf_partition *partition = &scene->partition;
     *stage = (sf_stage){.scene = scene,
@@ -182,20 +252,11 @@ sf_status sf_stage_build(const sf_scene *scene, int32_t *labels, sf_arena *arena
                         .ground = sf_arena_alloc(arena, partition->graph->count, sizeof(int32_t))};
     if (arena->failed) return SF_NO_MEMORY;
     for (size_t i = 0; i < partition->graph->count; i++) stage->ground[i] = -1;
-    for (size_t p = 0; p < partition->count; p++) {
-        stage->panel_of[p] = -1;
-        if (partition->patches[p].surface.type == SF_PLANE)
-            stage->panels[stage->panel_count++] = panel_of(partition, (int32_t)p);
-    }
-    qsort(stage->panels, stage->panel_count, sizeof(sf_panel), widest_first);
-    for (size_t p = 0; p < stage->panel_count; p++) {
-        sf_panel *panel = &stage->panels[p];
-        stage->panel_of[panel->patch] = (int32_t)p;
-        panel->backdrop =
-            sf_region_diagonal(&panel->rectangle) > LEAST_BACKDROP * sf_region_diagonal(&stage->panels->rectangle) &&
-            is_backdrop(stage, panel);
-        if (panel->backdrop) sf_stage_set_aside(stage, p);
-    }
+    sf_status status =
+        sf_index_runs(partition->task, partition->graph, NULL, partition->graph->count, arena, &stage->runs);
+    if (status == SF_OK) status = list_panels(stage, arena);
+    if (status == SF_OK) status = set_backdrops_aside(stage);
+    if (status != SF_OK) return status;
     if (stage->panel_count > 0) stage->roughness = fmin(stage->panels->noise, ROUGHEST * partition->noise);
     return sf_stage_label(stage);
 }

@@ -3,7 +3,7 @@
 #ifndef SF_CUBOIDS_STAGE_H
 #define SF_CUBOIDS_STAGE_H
 
-#include "core/cuboids/block.h"
+#include "core/cuboids/nearby.h"
 #include "core/cuboids/view.h"
 #include "core/segment/scene.h"
 
@@ -22,12 +22,14 @@ typedef struct {
 typedef struct {
     const sf_scene *scene;
     sf_viewpoints view;
+    sf_vec3 up;       /* zero until the boxes are guessed, and if there is no floor */
     double roughness; /* of a plane as this sensor shows it; a standard deviation */
     sf_panel *panels; /* the widest first */
     size_t panel_count;
-    int32_t *panel_of; /* for each patch; -1 if it is curved */
-    int32_t *ground;   /* for each point of the sketch: the panel that it is set aside for, or -1 */
-    int32_t *labels;   /* the same for each point of the cloud; borrowed */
+    sf_balls panel_index, runs; /* the second is of the sketch */
+    int32_t *panel_of;          /* for each patch; -1 if it is curved */
+    int32_t *ground;            /* for each point of the sketch: the panel that it is set aside for, or -1 */
+    int32_t *labels;            /* the same for each point of the cloud; borrowed */
 } sf_stage;
 
 /* The arrays belong to the arena. */

@@ -1,11 +1,9 @@
 #include "core/cuboids/sweep.h"
 
-#include <string.h>
-
 #include "core/base/linalg.h"
+#include "core/base/parallel.h"
 
 enum {
-    RUN = 64,            /* points in a ball */
     BINS = 384,          /* along a sweep */
     TOLERANCE_BINS = 3,  /* in one tolerance */
     DEEP_BINS = 4,       /* a point further than this behind every face is inside */
@@ -41,54 +39,51 @@ static double point_area(const sf_graph *graph, uint32_t point) {
     return SF_PI * reach * reach / (SF_NEIGHBOURS - 1);
 }
 
-static struct sf_ball ball_round(sf_sample points) {
-    struct sf_ball ball = {sf_sample_point(points, points.count / 2), 0};
-    for (size_t i = 0; i < points.count; i++) {
-        double distance = sf_distance(ball.center, sf_sample_point(points, i));
-        ball.radius = distance > ball.radius ? distance : ball.radius;
+sf_sweeper sf_sweeper_fork(const sf_sweeper *sweeper, sf_arena *arena) {
+    sf_sweeper s = *sweeper;
+    s.near = sf_arena_alloc(arena, s.pile.count, sizeof *s.near);
+    s.area = sf_arena_alloc(arena, s.pile.count, sizeof(float));
+    s.slots = sf_arena_alloc(arena, s.pile.count, sizeof *s.slots);
+    for (int a = 0; a < 3; a++) {
+        s.local[a] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
+        s.facing[a] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
     }
-    return ball;
+    for (int g = 0; g <= INSIDE; g++) s.gains[g] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
+    return s;
 }
 
-sf_sweeper sf_sweeper_new(const sf_stage *stage, sf_pile pile, sf_arena *arena) {
-    size_t count = pile.count, runs = (count + RUN - 1) / RUN;
-    sf_sweeper s = {.stage = stage,
-                    .pile = pile,
-                    .at = sf_sample_new(arena, count),
-                    .normals = sf_sample_new(arena, count),
-                    .areas = sf_arena_alloc(arena, count, sizeof(float)),
-                    .taken = sf_arena_zeroed(arena, count, sizeof(bool)),
-                    .balls = sf_arena_alloc(arena, runs, sizeof(struct sf_ball)),
-                    .near = sf_arena_alloc(arena, count, sizeof(uint32_t)),
-                    .area = sf_arena_alloc(arena, count, sizeof(float)),
-                    .slots = sf_arena_alloc(arena, count, sizeof(int32_t))};
-    for (int a = 0; a < 3; a++) {
-        s.local[a] = sf_arena_alloc(arena, count, sizeof(float));
-        s.facing[a] = sf_arena_alloc(arena, count, sizeof(float));
-    }
-    for (int g = 0; g <= INSIDE; g++) s.gains[g] = sf_arena_alloc(arena, count, sizeof(float));
-    if (arena->failed) return s;
+sf_status sf_sweeper_init(sf_task *task, const sf_stage *stage, sf_pile pile, sf_arena *arena, sf_sweeper *s) {
+    *s = sf_sweeper_fork(&(sf_sweeper){.stage = stage,
+                                       .pile = pile,
+                                       .at = sf_sample_new(arena, pile.count),
+                                       .normals = sf_sample_new(arena, pile.count),
+                                       .areas = sf_arena_alloc(arena, pile.count, sizeof(float)),
+                                       .taken = sf_arena_zeroed(arena, pile.count, sizeof(bool))},
+                         arena);
+    if (arena->failed) return SF_NO_MEMORY;
     const sf_graph *graph = stage->scene->partition.graph;
-    for (size_t i = 0; i < count; i++) {
-        sf_sample_set(s.at, i, sf_graph_point(graph, pile.points[i]));
-        sf_sample_set(s.normals, i, sf_graph_normal(graph, pile.points[i]));
-        s.areas[i] = (float)point_area(graph, pile.points[i]);
+    for (size_t i = 0; i < pile.count; i++) {
+        sf_sample_set(s->at, i, sf_graph_point(graph, pile.points[i]));
+        sf_sample_set(s->normals, i, sf_graph_normal(graph, pile.points[i]));
+        s->areas[i] = (float)point_area(graph, pile.points[i]);
     }
-    for (size_t r = 0; r < runs; r++)
-        s.balls[r] = ball_round(sf_sample_prefix(sf_sample_slice(s.at, r * RUN, count), RUN));
-    return s;
+    return sf_index_runs(task, graph, pile.points, pile.count, arena, &s->runs);
 }
 
 /* Appends a run of the pile to the near points. */
 SF_KERNEL static void load_run(sf_sweeper *s, size_t first, size_t count, sf_vec3 origin, const sf_frame *frame) {
     const float *x = s->at.x + first, *y = s->at.y + first, *z = s->at.z + first, *areas = s->areas + first;
     const float *nx = s->normals.x + first, *ny = s->normals.y + first, *nz = s->normals.z + first;
-    float ox = origin.x, oy = origin.y, oz = origin.z, offered[RUN];
+    float ox = origin.x, oy = origin.y, oz = origin.z, offered[SF_RUN];
+    const uint8_t *taken = (const uint8_t *)s->taken + first; /* gcc does not vectorise loads of bool */
+    uint32_t *near = s->near + s->count;
+    float *area = s->area + s->count;
+#pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        offered[i] = s->taken[first + i] ? 0 : areas[i];
-        s->near[s->count + i] = (uint32_t)(first + i);
+        area[i] = areas[i];
+        offered[i] = areas[i] * (float)(1 - taken[i]);
+        near[i] = (uint32_t)(first + i);
     }
-    memcpy(s->area + s->count, areas, count * sizeof *areas);
     for (int a = 0; a < 3; a++) {
         float ax = frame->axis[a].x, ay = frame->axis[a].y, az = frame->axis[a].z;
         float *local = s->local[a] + s->count, *facing = s->facing[a] + s->count;
@@ -96,24 +91,34 @@ SF_KERNEL static void load_run(sf_sweeper *s, size_t first, size_t count, sf_vec
         for (size_t i = 0; i < count; i++) {
             float cosine = nx[i] * ax + ny[i] * ay + nz[i] * az;
             local[i] = (x[i] - ox) * ax + (y[i] - oy) * ay + (z[i] - oz) * az;
-            facing[i] = offered[i] * sf_minf(sf_maxf((cosine * cosine - UNSUITED) * (1 / (SUITED - UNSUITED)), 0), 1);
+            facing[i] =
+                offered[i] * sf_lesser(sf_greater((cosine * cosine - UNSUITED) * (1 / (SUITED - UNSUITED)), 0), 1);
         }
     }
     s->count += count;
 }
 
+typedef struct {
+    sf_sweeper *sweeper;
+    sf_vec3 origin;
+    const sf_frame *frame;
+} loading;
+
+static bool load_ball(void *context, const sf_tree_point *run) {
+    const loading *work = context;
+    size_t first = (size_t)run->index * SF_RUN, end = sf_chunk_end(run->index, work->sweeper->pile.count, SF_RUN);
+    load_run(work->sweeper, first, end - first, work->origin, work->frame);
+    return true;
+}
+
 static void load_near(sf_sweeper *s, const sf_region *block, double margin, sf_vec3 origin) {
     s->count = 0;
-    for (size_t first = 0; first < s->pile.count; first += RUN) {
-        const struct sf_ball *ball = &s->balls[first / RUN];
-        if (sf_region_outside(block, ball->center) < margin + ball->radius)
-            load_run(s, first, s->pile.count - first < RUN ? s->pile.count - first : RUN, origin, &block->rotation);
-    }
+    sf_visit_nearby(&s->runs, block, margin, load_ball, &(loading){s, origin, &block->rotation});
 }
 
 /* 1 on a face, and 0 from one tolerance away. */
 SF_INLINE float closeness(float tolerances) {
-    return sf_maxf(1 - tolerances * tolerances, 0);
+    return sf_greater(1 - tolerances * tolerances, 0);
 }
 
 /* The same, but negative a little further off, where a parallel surface shows the face to be misplaced. */
@@ -150,7 +155,7 @@ SF_KERNEL static void weigh_points(const sf_sweeper *s, const sweep *given) {
         on_second[i] = past_b < 0 ? gain_c : 0;
         on_cap[i] = past < 0 ? cap : 0;
         inside[i] = sf_maxf(past, -depth) < -DEEP ? whole : 0;
-        float bin = sf_minf(sf_maxf((u - w.start) * per * TOLERANCE_BINS, 0), BINS);
+        float bin = sf_lesser(sf_greater((u - w.start) * per * TOLERANCE_BINS, 0), BINS);
         int32_t faces = (b < 0 ? 1 : 0) + (c < 0 ? 2 : 0);
         slots[i] = 4 * (int32_t)(sf_maxf(past - 3, -depth) < 0 ? bin : BINS) + faces;
     }
@@ -161,10 +166,10 @@ typedef struct {
 } bin;
 
 static void fill_bins(const sf_sweeper *s, bin bins[BINS]) {
-    uint32_t live[RUN];
-    for (size_t first = 0; first < s->count; first += RUN) {
+    uint32_t live[SF_RUN];
+    for (size_t first = 0; first < s->count; first += SF_RUN) {
         size_t count = 0;
-        for (size_t i = first; i < first + RUN && i < s->count; i++) {
+        for (size_t i = first; i < first + SF_RUN && i < s->count; i++) {
             live[count] = (uint32_t)i;
             count += s->slots[i] < 4 * BINS;
         }

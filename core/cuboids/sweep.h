@@ -25,6 +25,11 @@ typedef struct {
     double inside; /* the area of the points within it */
 } sf_guess;
 
+typedef struct {
+    sf_guess *items;
+    size_t count;
+} sf_guesses;
+
 /* A pile, laid out for sweeps. */
 typedef struct {
     const sf_stage *stage;
@@ -32,10 +37,7 @@ typedef struct {
     sf_sample at, normals;
     float *areas;
     bool *taken; /* by a box that is settled; such points score only against others */
-    struct sf_ball {
-        sf_vec3 center;
-        double radius;
-    } * balls; /* round runs of points */
+    sf_balls runs;
 
     /* The points near the last guess, in its frame. */
     size_t count;
@@ -46,8 +48,10 @@ typedef struct {
     float *gains[4];         /* scratch */
 } sf_sweeper;
 
-/* Its arrays belong to the arena, which says whether it failed. */
-sf_sweeper sf_sweeper_new(const sf_stage *stage, sf_pile pile, sf_arena *arena);
+/* Its arrays belong to the arena. */
+sf_status sf_sweeper_init(sf_task *task, const sf_stage *stage, sf_pile pile, sf_arena *arena, sf_sweeper *sweeper);
+/* One that shares the pile and what is taken, but has its own near points. The arena says whether that failed. */
+sf_sweeper sf_sweeper_fork(const sf_sweeper *sweeper, sf_arena *arena);
 
 /* `seed` is a position in the pile. The frame's third axis is normal to the seed's face, which is some `width` across.
  */

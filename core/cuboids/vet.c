@@ -67,23 +67,38 @@ static corners count_corners(const sf_sweeper *s, const sf_guess *guess) {
     return count;
 }
 
-/* A lone face is a box's top if a plane lies square below it. One that stands on its edge could be any board. */
-static bool is_top(const sf_sweeper *s, const sf_guess *guess) {
-    const sf_region *block = &guess->block;
-    if (guess->covered[SF_SEED_SIDE] < LONE_COVER * sf_region_face_area(block, SF_SEED_SIDE)) return false;
-    double height = INFINITY;
-    for (const sf_panel *panel = s->stage->panels; panel < s->stage->panels + s->stage->panel_count; panel++) {
-        for (int side = 0; side < SF_BOX_SIDES && panel->backdrop; side++)
-            if (side % 3 != 2 && fabs(sf_gap_to(block, side, &panel->rectangle)) < panel->band + guess->reach)
-                return false;
-        double below = sf_gap_to(block, SF_BEHIND_SEED, &panel->rectangle) + block->size[2];
-        if (below > guess->tolerance && sf_region_face_area(&panel->rectangle, 2) > sf_region_face_area(block, 2))
-            height = fmin(height, below);
-    }
-    return height > SF_LEAST_HEIGHT * guess->tolerance && height < TALLEST * fmax(block->size[0], block->size[1]);
+typedef struct {
+    const sf_panel *panels;
+    const sf_guess *guess;
+    double height; /* over the nearest plane below; 0 if it stands on its edge */
+} footing;
+
+static bool look_below(void *context, const sf_tree_point *ball) {
+    footing *f = context;
+    const sf_panel *panel = &f->panels[ball->index];
+    const sf_region *block = &f->guess->block;
+    for (int side = 0; side < SF_BOX_SIDES && panel->backdrop; side++)
+        if (side % 3 != 2 && fabs(sf_gap_to(block, side, &panel->rectangle)) < panel->band + f->guess->reach)
+            f->height = 0;
+    double below = sf_gap_to(block, SF_BEHIND_SEED, &panel->rectangle) + block->size[2];
+    if (below > f->guess->tolerance && sf_region_face_area(&panel->rectangle, 2) > sf_region_face_area(block, 2))
+        f->height = fmin(f->height, below);
+    return f->height > 0;
 }
 
-bool sf_guess_is_box(const sf_sweeper *s, const sf_guess *guess) {
+/* A lone face is a box's top if a plane lies square below it. One that stands on its edge could be any board. */
+static bool is_top(const sf_sweeper *s, const sf_guess *guess) {
+    sf_region column = guess->block;
+    if (guess->covered[SF_SEED_SIDE] < LONE_COVER * sf_region_face_area(&column, SF_SEED_SIDE)) return false;
+    double tallest = TALLEST * fmax(column.size[0], column.size[1]);
+    sf_region_move_side(&column, SF_BEHIND_SEED, tallest);
+    footing f = {s->stage->panels, guess, INFINITY};
+    sf_visit_nearby(&s->stage->panel_index, &column, guess->tolerance + guess->reach, look_below, &f);
+    return f.height > SF_LEAST_HEIGHT * guess->tolerance && f.height < tallest;
+}
+
+bool sf_guess_vet(sf_sweeper *s, sf_guess *guess) {
+    sf_sweep_tally(s, guess, guess->tolerance + guess->reach);
     const double *size = guess->block.size;
     double covered = 0, area = 0;
     size_t points = 0;
@@ -102,5 +117,5 @@ bool sf_guess_is_box(const sf_sweeper *s, const sf_guess *guess) {
     corners count = count_corners(s, guess);
     if (sf_guess_faces(guess) == 1) return count.found > 2 * count.missing && is_top(s, guess);
     return count.found >= LEAST_CORNERS && axis_seen[0] + axis_seen[1] + axis_seen[2] > 1 &&
-           fmin(size[0], fmin(size[1], size[2])) > SF_LEAST_WIDTH * guess->tolerance;
+           sf_least_of(size) > SF_LEAST_WIDTH * guess->tolerance;
 }

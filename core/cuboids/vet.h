@@ -4,7 +4,7 @@
 
 #include "core/cuboids/sweep.h"
 
-/* The guess must be the one that the sweeper tallied last. */
-bool sf_guess_is_box(const sf_sweeper *sweeper, const sf_guess *guess);
+/* Tallies a guess, which leaves its points in the sweeper, and says whether it is a box. */
+bool sf_guess_vet(sf_sweeper *sweeper, sf_guess *guess);
 
 #endif
