@@ -25,8 +25,8 @@ def leftovers(service):
 class StuckCloud:
     """A cloud whose jobs stay running, across restarts too: its stored file is swapped for a pipe with no writer."""
 
-    def __init__(self, service):
-        self.service, self.cloud = service, service.upload(large_file())
+    def __init__(self, service, file=None):
+        self.service, self.cloud = service, service.upload(file or large_file())
         self.blob = service.data / "blobs" / self.cloud["id"]
         self.original, self.pipe = (service.data.parent / f"{self.cloud['id']}.{end}" for end in ("ply", "pipe"))
         self.blob.rename(self.original)
