@@ -18,6 +18,9 @@ PAGE = ROOT / "docs/benchmarks.md"
 SECTIONS = {
     "peers": "Beside the peers",
     "jobs": "Jobs by size and interface",
+    "readers": "Reading clouds",
+    "designs": "Reading designs",
+    "exports": "Exports, labels and previews",
     "instruction_sets": "Instruction sets",
     "targets": "Acceptance targets",
 }

@@ -133,8 +133,8 @@ def row(name, counts, writers):
         return [name, *times, megabytes(len(body)), peak_memory(service)]
 
 
-def tables(quick):
-    counts = (50, 500) if quick else (500, 5_000, 50_000)
+def tables(trial):
+    counts = (50, 500) if trial.quick else (500, 5_000, 50_000)
     header = ["Design", *(f"{count:,} elements" for count in counts), "Largest file", "Peak memory"]
     with running() as exporter:
         writers = [files(exporter, count) for count in counts]

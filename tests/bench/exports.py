@@ -41,11 +41,11 @@ def table(service, title, noun, counts, jobs, downloads):
     return title, header, [row(service, jobs, name, *request) for name, request in downloads.items()]
 
 
-def tables(quick):
+def tables(trial):
     with running() as service:
-        counts = (50, 500) if quick else (500, 5_000, 50_000)
+        counts = (50, 500) if trial.quick else (500, 5_000, 50_000)
         jobs = [plant_job(service, count)[0] for count in counts]
         yield table(service, "Exports of shapes", "shapes", counts, jobs, OF_SHAPES)
-        counts = (10_000, 100_000) if quick else (10_000, 1_000_000, 20_000_000)
+        counts = (10_000, 100_000) if trial.quick else (10_000, 1_000_000, 20_000_000)
         jobs = [box_job(service, count) for count in counts]
         yield table(service, "Downloads of points", "points", counts, jobs, OF_POINTS)

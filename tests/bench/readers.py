@@ -173,7 +173,7 @@ def row(name, clouds):
         return [name, *times, megabytes(len(body)), peak_memory(service)]
 
 
-def tables(quick):
-    clouds = [Cloud(count) for count in ((10_000, 40_000) if quick else (10_000, 1_000_000, 20_000_000))]
+def tables(trial):
+    clouds = [Cloud(count) for count in ((10_000, 40_000) if trial.quick else (10_000, 1_000_000, 20_000_000))]
     header = ["Format", *(f"{cloud.count:,} points" for cloud in clouds), "Largest file", "Peak memory"]
     yield "Uploads of clouds", header, [row(name, clouds) for name in WRITERS]
