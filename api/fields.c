@@ -44,9 +44,15 @@ static bool refuse_unknown_members(json_t *object, const char *name, const api_t
     return true;
 }
 
+/* A model has millions of members, and snprintf is slow. */
+void api_name_member(char path[API_PATH_BYTES], const char *name, const char *member) {
+    char *end = name ? mempcpy(mempcpy(path, name, strnlen(name, API_PATH_BYTES / 2)), ".", 1) : path;
+    *(char *)mempcpy(end, member, strnlen(member, API_PATH_BYTES / 2 - 2)) = '\0';
+}
+
 static bool read_field(json_t *object, const char *name, const api_field *field, char *target, api_problem *problem) {
     char path[API_PATH_BYTES];
-    snprintf(path, sizeof path, "%s%s%s", name ? name : "", name ? "." : "", field->name);
+    api_name_member(path, name, field->name);
     json_t *value = json_object_get(object, field->name);
     if (!value) return !field->required || api_fail(problem, API_INVALID, "%s is missing", path);
     return field->read(value, path, target + field->offset, problem);

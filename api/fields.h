@@ -30,6 +30,8 @@ bool api_read_object(json_t *object, const char *name, const api_table *tables, 
                      api_problem *problem);
 /* The same for an object in a file, which may hold other members, and nulls for those that it leaves out. */
 bool api_read_record(json_t *object, const char *name, const api_field *fields, void *target, api_problem *problem);
+/* Writes "`name`.`member`" for a message, or without a name the member alone. */
+void api_name_member(char path[API_PATH_BYTES], const char *name, const char *member);
 /* Finds a string among `words`, which end with NULL. */
 bool api_read_word(json_t *value, const char *name, const char *const *words, int *index, api_problem *problem);
 /* Fails with "`name` must be `wanted`, not `value`". */

@@ -2,21 +2,17 @@
 
 #include <string.h>
 
+#include "api/document.h"
 #include "api/fields.h"
 #include "api/json.h"
 #include "api/shape.h"
 #include "core/base/vec.h"
 #include "core/shapes/shapes.h"
 
-json_t *api_connections_json(const sf_model *model) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < model->connection_count; i++) {
-        const sf_connection *link = &model->connections[i];
-        list = api_append(list,
-                          json_pack("{so so ss}", "a", api_text_json(model->shapes[link->a].id), "b",
-                                    api_text_json(model->shapes[link->b].id), "kind", sf_connection_name(link->kind)));
-    }
-    return list;
+json_t *api_connection_json(const sf_model *model, size_t index) {
+    const sf_connection *link = &model->connections[index];
+    return json_pack("{so so ss}", "a", api_text_json(model->shapes[link->a].id), "b",
+                     api_text_json(model->shapes[link->b].id), "kind", sf_connection_name(link->kind));
 }
 
 static json_t *text_or_null(const char *text) {
@@ -30,6 +26,7 @@ json_t *api_element_json(const sf_element *element, const char *id_name) {
 
 /* The JSON objects here serve as hash tables, by id. */
 typedef struct {
+    const api_document *document;
     sf_model *model;
     json_t *described; /* the items of `elements` */
     json_t *elements;  /* indices into the model's */
@@ -175,19 +172,27 @@ static bool read_row(const reading *in, json_t *item, const char *name) {
     return read;
 }
 
+typedef struct {
+    const reading *in;
+    const char *member;
+    bool (*read)(const reading *in, json_t *item, const char *name);
+} listing;
+
 /* Messages name an item by its place and, if it has one, its id. */
+static bool read_item(void *context, json_t *item, size_t index) {
+    const listing *list = context;
+    const char *id = json_string_value(json_object_get(item, "id"));
+    char name[API_PATH_BYTES / 2];
+    snprintf(name, sizeof name, "%s[%zu]%s%.50s%s", list->member, index, id ? " (\"" : "", id ? id : "",
+             id ? "\")" : "");
+    return list->read(list->in, item, name);
+}
+
 static bool read_list(const reading *in, json_t *object, const char *member,
                       bool (*read)(const reading *in, json_t *item, const char *name)) {
     json_t *list = json_object_get(object, member);
     if (list && !json_is_array(list) && !json_is_null(list)) return api_expected(in->problem, member, "a list", list);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *item = json_array_get(list, i);
-        const char *id = json_string_value(json_object_get(item, "id"));
-        char name[API_PATH_BYTES / 2];
-        snprintf(name, sizeof name, "%s[%zu]%s%.50s%s", member, i, id ? " (\"" : "", id ? id : "", id ? "\")" : "");
-        if (!read(in, item, name)) return false;
-    }
-    return true;
+    return api_document_each(in->document, list, read_item, &(listing){in, member, read}, in->problem);
 }
 
 static bool read_energy(json_t *value, const char *name, void *target, api_problem *problem) {
@@ -228,10 +233,13 @@ static bool read_model(const reading *in, json_t *object, bool whole) {
            read_list(in, object, "runs", read_run) && read_list(in, object, "report", read_row);
 }
 
-static bool read_new_model(json_t *object, bool whole, sf_model **model, api_problem *problem) {
-    reading in = {sf_model_new(SF_UNIT_UNKNOWN), json_object(), json_object(), json_object(), problem};
-    bool read = in.model && in.described && in.elements && in.shapes ? read_model(&in, object, whole)
-                                                                     : api_fail_memory(problem);
+/* A saved job stands for its result. */
+static bool read_document(const api_document *document, bool whole, sf_model **model, api_problem *problem) {
+    json_t *result = json_object_get(document->root, "result");
+    reading in = {document, sf_model_new(SF_UNIT_UNKNOWN), json_object(), json_object(), json_object(), problem};
+    bool read = in.model && in.described && in.elements && in.shapes
+                    ? read_model(&in, result ? result : document->root, whole)
+                    : api_fail_memory(problem);
     json_decref(in.described);
     json_decref(in.elements);
     json_decref(in.shapes);
@@ -240,10 +248,19 @@ static bool read_new_model(json_t *object, bool whole, sf_model **model, api_pro
     return read;
 }
 
-bool api_design_read(json_t *object, sf_model **model, api_problem *problem) {
-    return read_new_model(object, false, model, problem);
+static bool read_text(sf_task *task, const char *text, size_t size, bool whole, sf_model **model,
+                      api_problem *problem) {
+    api_document document;
+    bool read = api_document_parse(task, text, size, whole ? "the result" : "the prior", &document, problem) &&
+                read_document(&document, whole, model, problem);
+    api_document_release(&document);
+    return read;
 }
 
-bool api_model_read(json_t *object, sf_model **model, api_problem *problem) {
-    return read_new_model(object, true, model, problem);
+bool api_design_read(sf_task *task, const char *text, size_t size, sf_model **model, api_problem *problem) {
+    return read_text(task, text, size, false, model, problem);
+}
+
+bool api_result_read(sf_task *task, const char *text, size_t size, sf_model **model, api_problem *problem) {
+    return read_text(task, text, size, true, model, problem);
 }

@@ -4,13 +4,13 @@
 
 #include "api/problem.h"
 
-/* Reads the units, shapes, elements and connections of a prior or a result, and ignores the rest. A shape that names no
- * element becomes one, under its own id. The caller frees the model. */
-bool api_design_read(json_t *object, sf_model **model, api_problem *problem);
-/* Reads all of a result but its warnings and timing. */
-bool api_model_read(json_t *object, sf_model **model, api_problem *problem);
+/* Reads the units, shapes, elements and connections of a prior, a result or a job, from text that a zero follows, and
+ * ignores the rest. A shape that names no element becomes one, under its own id. The caller frees the model. */
+bool api_design_read(sf_task *task, const char *text, size_t size, sf_model **model, api_problem *problem);
+/* The same for all of a result but its warnings and timing. */
+bool api_result_read(sf_task *task, const char *text, size_t size, sf_model **model, api_problem *problem);
 
-json_t *api_connections_json(const sf_model *model);
+json_t *api_connection_json(const sf_model *model, size_t index);
 /* {`id_name`, name, class} */
 json_t *api_element_json(const sf_element *element, const char *id_name);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "api/document.h"
 #include "api/fields.h"
 #include "api/json.h"
 #include "api/model.h"
@@ -27,29 +28,26 @@ static bool starts_like_json(gzFile file) {
     return first == '{' || first == '[';
 }
 
-static json_t *parse_file(gzFile file, api_problem *problem) {
+static bool read_file(sf_task *task, gzFile file, sf_model **model, api_problem *problem) {
     char *text = malloc(API_MAX_JSON_PRIOR_BYTES + 1); /* only the pages that are used take memory */
-    int size = text ? gzread(file, text, API_MAX_JSON_PRIOR_BYTES + 1) : 0, error = Z_OK;
-    json_t *value = NULL;
+    if (!text) return api_fail_memory(problem);
+    int size = gzread(file, text, API_MAX_JSON_PRIOR_BYTES + 1), error = Z_OK;
+    bool read = false;
     gzerror(file, &error);
-    if (!text)
-        api_fail_memory(problem);
-    else if (error != Z_OK)
+    if (error != Z_OK) {
         api_fail(problem, API_BAD_INPUT, "the prior's gzip data are damaged or cut short");
-    else if (size > API_MAX_JSON_PRIOR_BYTES)
+    } else if (size > API_MAX_JSON_PRIOR_BYTES) {
         api_fail(problem, API_PAST_LIMIT, "a JSON prior may have at most %d MiB", API_MAX_JSON_PRIOR_BYTES >> 20);
-    else
-        value = api_parse(text, (size_t)size, "the prior", problem);
+    } else {
+        text[size] = '\0';
+        read = api_design_read(task, text, (size_t)size, model, problem);
+    }
     free(text);
-    return value;
+    return read;
 }
 
-/* A saved job stands for its result. */
-static bool read_json(gzFile file, sf_unit units, sf_model **model, api_problem *problem) {
-    json_t *value = parse_file(file, problem), *result = json_object_get(value, "result");
-    bool read = value && api_design_read(result ? result : value, model, problem);
-    json_decref(value);
-    if (!read) return false;
+static bool read_json(sf_task *task, gzFile file, sf_unit units, sf_model **model, api_problem *problem) {
+    if (!read_file(task, file, model, problem)) return false;
     if (units != SF_UNIT_UNKNOWN) (*model)->units = units;
     if ((*model)->shape_count > 0) return true;
     sf_model_free(*model);
@@ -66,7 +64,7 @@ bool api_prior_import(sf_task *task, int source, sf_unit units, sf_model **model
         return api_fail_task(problem, task, SF_IO_ERROR);
     }
     *format = "json";
-    bool is_json = starts_like_json(file), read = is_json && read_json(file, units, model, problem);
+    bool is_json = starts_like_json(file), read = is_json && read_json(task, file, units, model, problem);
     gzclose(file);
     if (is_json) return read;
     sf_status status = sf_prior_import(task, source, units, model, format);
@@ -81,21 +79,26 @@ json_t *api_prior_json(const char *id, const char *name, const char *format, con
                      "warnings", api_warnings_json(&model->warnings), "created_at", api_time_json(created_at));
 }
 
-json_t *api_prior_content_json(const sf_model *model) {
-    json_t *shapes = json_array(), *elements = json_array(), *skipped = json_array();
-    for (size_t i = 0; i < model->shape_count; i++) {
-        const sf_shape *shape = &model->shapes[i];
-        shapes = api_append(shapes, api_set(api_design_shape_json(shape), "element",
-                                            api_text_json(model->elements[shape->element].id)));
-    }
-    for (size_t i = 0; i < model->element_count; i++)
-        elements = api_append(elements, api_set(api_element_json(&model->elements[i], "id"), "pipework",
-                                                json_boolean(model->elements[i].pipework)));
-    for (size_t i = 0; i < model->skipped_count; i++) {
-        json_t *item = api_set(api_element_json(&model->skipped[i].element, "id"), "reason",
-                               api_text_json(model->skipped[i].reason));
-        skipped = api_append(skipped, api_set(item, "physical", json_boolean(model->skipped[i].physical)));
-    }
-    return json_pack("{so so so so}", "shapes", shapes, "connections", api_connections_json(model), "elements",
-                     elements, "skipped", skipped);
+static json_t *shape_json(const sf_model *model, size_t index) {
+    const sf_shape *shape = &model->shapes[index];
+    return api_set(api_design_shape_json(shape), "element", api_text_json(model->elements[shape->element].id));
+}
+
+static json_t *element_json(const sf_model *model, size_t index) {
+    const sf_element *element = &model->elements[index];
+    return api_set(api_element_json(element, "id"), "pipework", json_boolean(element->pipework));
+}
+
+static json_t *skipped_json(const sf_model *model, size_t index) {
+    const sf_skipped *skipped = &model->skipped[index];
+    json_t *item = api_set(api_element_json(&skipped->element, "id"), "reason", api_text_json(skipped->reason));
+    return api_set(item, "physical", json_boolean(skipped->physical));
+}
+
+char *api_prior_content(sf_task *task, const sf_model *model, api_problem *problem) {
+    const api_list lists[] = {{"shapes", model->shape_count, shape_json},
+                              {"connections", model->connection_count, api_connection_json},
+                              {"elements", model->element_count, element_json},
+                              {"skipped", model->skipped_count, skipped_json}};
+    return api_dump_lists(task, model, lists, sizeof lists / sizeof *lists, problem);
 }

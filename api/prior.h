@@ -4,7 +4,7 @@
 
 #include "api/problem.h"
 
-/* As jansson values, a prior takes about ten times its text. */
+/* Finding the line of a fault takes about ten times the text. */
 enum { API_MAX_JSON_PRIOR_BYTES = 128 << 20 };
 
 /* What a client says about a file: {name, units}, each optional. */
@@ -23,6 +23,7 @@ bool api_prior_import(sf_task *task, int source, sf_unit units, sf_model **model
 /* A prior's JSON is the members of these two together. Lists show only the first, and api_design_read needs only the
  * second, with the units. */
 json_t *api_prior_json(const char *id, const char *name, const char *format, const sf_model *model, int64_t created_at);
-json_t *api_prior_content_json(const sf_model *model);
+/* As text, which the caller frees. NULL with a problem. */
+char *api_prior_content(sf_task *task, const sf_model *model, api_problem *problem);
 
 #endif

@@ -37,10 +37,12 @@ static json_t *motion_json(const sf_motion *motion) {
 
 static json_t *with_reconstruction(json_t *result, const sf_model *model) {
     const sf_energy *energy = &model->energy;
-    json_t *runs = json_array(), *report = json_array();
+    json_t *connections = json_array(), *runs = json_array(), *report = json_array();
+    for (size_t i = 0; i < model->connection_count; i++)
+        connections = api_append(connections, api_connection_json(model, i));
     for (size_t i = 0; i < model->run_count; i++) runs = api_append(runs, run_json(model, &model->runs[i]));
     for (size_t i = 0; i < model->report_count; i++) report = api_append(report, row_json(model, &model->report[i]));
-    result = api_set(result, "connections", api_connections_json(model));
+    result = api_set(result, "connections", connections);
     result = api_set(result, "runs", runs);
     result = api_set(result, "report", report);
     result = api_set(result, "energy",

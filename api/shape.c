@@ -117,6 +117,12 @@ static bool read_size(json_t *value, const char *name, void *target, api_problem
            api_expected(problem, name, "a number from 0 to 1e12", value);
 }
 
+/* A standard error that has no bound is written as null. */
+static bool read_error(json_t *value, const char *name, void *target, api_problem *problem) {
+    *(double *)target = json_is_null(value) ? INFINITY : json_number_value(value);
+    return json_is_null(value) || api_read_number(value, name, target, problem);
+}
+
 static bool read_edge_status(json_t *value, const char *name, void *target, api_problem *problem) {
     int index = 0;
     bool read = api_read_word(value, name, EDGE_STATUS, &index, problem);
@@ -154,16 +160,17 @@ static bool read_polygons(json_t *value, const char *name, sf_polygons *polygons
     return true;
 }
 
-static bool read_field(json_t *value, const char *name, sf_field_kind kind, sf_unit units, void *target,
+static bool read_field(json_t *value, const char *name, const sf_field *field, sf_unit units, void *target,
                        api_problem *problem) {
-    switch (kind) {
+    api_reader *read_length = defines_shape(field) ? read_size : read_error;
+    switch (field->kind) {
     case SF_FIELD_POINT: return read_place(value, name, target, problem);
     case SF_FIELD_DIRECTION: return read_direction(value, name, target, problem);
     case SF_FIELD_ROTATION: return api_read_rotation(value, name, target, problem);
     case SF_FIELD_LENGTH:
-    case SF_FIELD_DEGREES: return read_size(value, name, target, problem);
+    case SF_FIELD_DEGREES: return read_length(value, name, target, problem);
     case SF_FIELD_VOLUME: return api_read_number(value, name, target, problem);
-    case SF_FIELD_LENGTHS: return read_several(value, name, 3, read_size, sizeof(double), target, problem);
+    case SF_FIELD_LENGTHS: return read_several(value, name, 3, read_length, sizeof(double), target, problem);
     case SF_FIELD_EDGE_STATUS:
         return read_several(value, name, 3, read_edge_status, sizeof(sf_edge_status), target, problem);
     case SF_FIELD_FACE_COUNTS: return read_several(value, name, 6, api_read_whole, sizeof(uint64_t), target, problem);
@@ -233,10 +240,10 @@ bool api_read_shape(json_t *object, const char *name, sf_unit units, sf_shape *s
     if (shape->type == SF_CUBOID) shape->cuboid.rotation = SF_NO_MOTION.rotation;
     for (const sf_field *field = sf_shape_fields(shape->type); field->name; field++) {
         char path[API_PATH_BYTES];
-        snprintf(path, sizeof path, "%s.%s", name, field->name);
+        api_name_member(path, name, field->name);
         json_t *value = json_object_get(object, field->name);
         if (value && !json_is_null(value)) {
-            if (!read_field(value, path, field->kind, units, (char *)shape + field->offset, problem)) return false;
+            if (!read_field(value, path, field, units, (char *)shape + field->offset, problem)) return false;
         } else if (defines_shape(field) && field->kind != SF_FIELD_POLYGONS && field->kind != SF_FIELD_ROTATION) {
             return api_fail(problem, API_INVALID, "%s is missing", path);
         }

@@ -19,17 +19,21 @@ static bool read_prior(service *shared, sf_task *task, const file_source *source
         !api_prior_import(task, source->fd, request.units, &model, &format, problem))
         return false;
     reading->document = api_dump(api_prior_json(source->id, request.name, format, model, source->created_at));
-    reading->content = api_dump(api_prior_content_json(model));
+    reading->content = api_prior_content(task, model, problem);
     reading->points = (int64_t)model->shape_count;
     sf_model_free(model);
-    return (reading->document && reading->content) || api_fail_memory(problem);
+    return reading->content && (reading->document || api_fail_memory(problem));
 }
 
 const file_kind PRIOR_FILES = {PRIOR_KIND, "/v1/priors", check_request, read_prior};
 
 bool prior_load(service *shared, const char *owner, const char *id, sf_model **model, api_problem *problem) {
-    json_t *stored = stored_file_json(shared, &PRIOR_FILES, owner, id, problem);
-    bool read = stored && api_design_read(stored, model, problem);
-    json_decref(stored);
+    sf_task *task = sf_task_new(shared->pool);
+    if (!task) return api_fail_memory(problem);
+    text json = {0};
+    bool read = stored_file_text(shared, &PRIOR_FILES, owner, id, &json, problem) &&
+                api_design_read(task, json.bytes, json.size, model, problem);
+    free(json.bytes);
+    sf_task_free(task);
     return read;
 }

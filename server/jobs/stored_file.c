@@ -3,17 +3,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/base/text.h"
 #include "server/store/file_bytes.h"
 
 typedef struct {
-    text document;
-    json_t *request;
+    text *whole; /* with the content; NULL if that is not wanted */
+    json_t *document, *request;
 } file_copy;
 
 static void copy_file(void *context, const file_row *file) {
     file_copy *copy = context;
-    file_add_json(&copy->document, file);
+    if (copy->whole) file_add_json(copy->whole, file);
+    copy->document = json_loads(file->document, 0, NULL);
     copy->request = json_loads(file->request, 0, NULL);
 }
 
@@ -24,38 +24,32 @@ static bool is_ready(const file_kind *kind, const char *id, json_t *document, ap
                     "the %s %s is still being uploaded or read; wait until its status is ready", kind->name, id);
 }
 
-/* The caller releases both, even after a failure. */
-static bool find(service *shared, const file_kind *kind, const char *owner, const char *id, json_t **document,
-                 json_t **request, api_problem *problem) {
+/* The caller releases the copy's request, even after a failure. */
+static bool find(service *shared, const file_kind *kind, const char *owner, const char *id, file_copy *copy,
+                 api_problem *problem) {
     job_store *jobs = shared->storage.jobs;
-    file_copy copy = {0};
     store_status status =
-        jobs->find_files(jobs, &(file_query){.owner = owner, .kind = kind->name, .id = id}, copy_file, &copy);
-    *document = status == STORE_OK && !copy.document.failed
-                    ? json_loadb(copy.document.bytes, copy.document.size, 0, NULL)
-                    : NULL;
-    *request = copy.request;
-    free(copy.document.bytes);
-    if (!store_succeeded(status, problem)) return false;
-    return *document && *request ? is_ready(kind, id, *document, problem) : api_fail_memory(problem);
+        jobs->find_files(jobs, &(file_query){.owner = owner, .kind = kind->name, .id = id}, copy_file, copy);
+    bool found =
+        store_succeeded(status, problem) &&
+        (copy->document && copy->request ? is_ready(kind, id, copy->document, problem) : api_fail_memory(problem));
+    json_decref(copy->document);
+    return found;
 }
 
-json_t *stored_file_json(service *shared, const file_kind *kind, const char *owner, const char *id,
-                         api_problem *problem) {
-    json_t *document = NULL, *request = NULL;
-    bool found = find(shared, kind, owner, id, &document, &request, problem);
-    json_decref(request);
-    if (found) return document;
-    json_decref(document);
-    return NULL;
+bool stored_file_text(service *shared, const file_kind *kind, const char *owner, const char *id, text *json,
+                      api_problem *problem) {
+    file_copy copy = {.whole = json};
+    bool found = find(shared, kind, owner, id, &copy, problem);
+    json_decref(copy.request);
+    return found && (!json->failed || api_fail_memory(problem));
 }
 
 bool stored_file_open(service *shared, const file_kind *kind, const char *owner, const char *id, file_source *source,
                       api_problem *problem) {
-    json_t *document = NULL;
-    *source = (file_source){.id = id, .fd = -1};
-    bool found = find(shared, kind, owner, id, &document, &source->request, problem);
-    json_decref(document);
+    file_copy copy = {0};
+    bool found = find(shared, kind, owner, id, &copy, problem);
+    *source = (file_source){.id = id, .fd = -1, .request = copy.request};
     return found && store_succeeded(file_bytes_open(&shared->storage, id, &source->fd), problem);
 }
 

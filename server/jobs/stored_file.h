@@ -2,11 +2,12 @@
 #ifndef SERVER_JOBS_STORED_FILE_H
 #define SERVER_JOBS_STORED_FILE_H
 
+#include "server/base/text.h"
 #include "server/jobs/file_kind.h"
 
-/* The document, with its content, which the caller releases; or NULL. */
-json_t *stored_file_json(service *shared, const file_kind *kind, const char *owner, const char *id,
-                         api_problem *problem);
+/* The document with its content, as JSON. The caller frees the text, even after a failure. */
+bool stored_file_text(service *shared, const file_kind *kind, const char *owner, const char *id, text *json,
+                      api_problem *problem);
 /* For reading it again. Close the source afterwards, even if this fails. */
 bool stored_file_open(service *shared, const file_kind *kind, const char *owner, const char *id, file_source *source,
                       api_problem *problem);

@@ -1,7 +1,6 @@
 /* Exports and previews. Each is made on its connection's own thread, as fast as the client takes it, and no request
  * waits for that. */
 #include <ctype.h>
-#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,7 +11,6 @@
 
 enum {
     CHUNK_BYTES = 512 << 10,
-    LARGE_RESULT_BYTES = 4 << 20,
     NAME_BYTES = 120, /* of a job's name that go into its file's */
     USUAL_PREVIEW_POINTS = 1000000,
     MAX_PREVIEW_POINTS = 5000000,
@@ -95,18 +93,13 @@ static bool find_job(request *current, download *self) {
     return true;
 }
 
-/* Parsed JSON takes ten times the room of its text, so large results take turns. */
-static bool read_result(download *self, api_problem *problem) {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    if (!self->result) return api_fail_memory(problem);
-    bool large = strlen(self->result) > LARGE_RESULT_BYTES;
-    if (large) pthread_mutex_lock(&turn);
-    json_t *result = json_loads(self->result, 0, NULL);
+static bool read_result(request *current, download *self) {
+    sf_task *task = self->result ? sf_task_new(current->shared->pool) : NULL;
+    if (!task) return api_fail_memory(&current->problem);
+    bool read = api_result_read(task, self->result, strlen(self->result), &self->model, &current->problem);
+    sf_task_free(task);
     free(self->result);
     self->result = NULL;
-    bool read = result ? api_model_read(result, &self->model, problem) : api_fail_memory(problem);
-    json_decref(result);
-    if (large) pthread_mutex_unlock(&turn);
     self->source.model = self->model;
     return read;
 }
@@ -167,7 +160,7 @@ static bool name_file(request *current, const download *self) {
 
 static bool open_from_job(request *current, download *self) {
     return find_job(current, self) && (!self->format->needs_points || find_points(current, self)) &&
-           (!self->needs_model || read_result(self, &current->problem)) && open_export(current, self);
+           (!self->needs_model || read_result(current, self)) && open_export(current, self);
 }
 
 static bool open_job_export(request *current, download *self) {
