@@ -27,6 +27,8 @@ tags:
     description: Fits, their progress and their results.
   - name: tokens
     description: Expiring tokens, to hand to a browser.
+  - name: webhooks
+    description: Signed calls to your server when a job ends.
   - name: service
     description: The service itself.
 
@@ -628,6 +630,47 @@ paths:
         4XX: {$ref: "#/components/responses/Refusal"}
         5XX: {$ref: "#/components/responses/Fault"}
 
+  /v1/webhook-secret:
+    get:
+      tags: [webhooks]
+      operationId: getWebhookSecret
+      summary: The secret that signs this owner's webhooks
+      description: A 403 for a token from `POST /v1/tokens`.
+      responses:
+        "200": {$ref: "#/components/responses/WebhookSecret"}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        5XX: {$ref: "#/components/responses/Fault"}
+    post:
+      tags: [webhooks]
+      operationId: replaceWebhookSecret
+      summary: Replace that secret
+      description: For a day, webhooks carry a signature by the secret before it too.
+      responses:
+        "200": {$ref: "#/components/responses/WebhookSecret"}
+        4XX: {$ref: "#/components/responses/Refusal"}
+        5XX: {$ref: "#/components/responses/Fault"}
+
+webhooks:
+  jobEnded:
+    post:
+      tags: [webhooks]
+      operationId: jobEnded
+      summary: A job has ended
+      description: Sent to the job's `webhook` at least once, and signed as Standard Webhooks 1.0 describes.
+      security: []
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}, description: The same in every try.}
+        - {name: webhook-timestamp, in: header, required: true, schema: {type: integer}}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/JobEvent"}
+      responses:
+        2XX: {description: Delivered. After any other reply it is tried again for three days.}
+        "410": {description: Not wanted; it is not tried again.}
+
 components:
   securitySchemes:
     token:
@@ -718,6 +761,15 @@ components:
       content:
         application/octet-stream:
           schema: {type: string, format: binary}
+    WebhookSecret:
+      description: The secret, as the Standard Webhooks libraries take it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [secret]
+            properties:
+              secret: {type: string, pattern: ^whsec_}
     Refusal:
       description: The request is the cause, and nothing has changed.
       content:
@@ -951,6 +1003,7 @@ components:
         options: {$ref: "#/components/schemas/Options"}
         name: {$ref: "#/components/schemas/Name"}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        webhook: {$ref: "#/components/schemas/Webhook"}
     JobForm:
       description: The fields other than files may total 1 MiB. An empty one counts as absent.
       type: object
@@ -970,6 +1023,7 @@ components:
         options: {$ref: "#/components/schemas/Options"}
         name: {$ref: "#/components/schemas/Name"}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        webhook: {$ref: "#/components/schemas/Webhook"}
 
     Options:
       description: Those of the job's type. None is needed for a good result.
@@ -1062,6 +1116,7 @@ components:
         options: {$ref: "#/components/schemas/Options"}
         name: {$ref: "#/components/schemas/Name"}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        webhook: {$ref: "#/components/schemas/Webhook"}
         status: {$ref: "#/components/schemas/JobStatus"}
         progress:
           type: object
@@ -1089,6 +1144,28 @@ components:
               additionalProperties: {type: string}
         result: {$ref: "#/components/schemas/Result", description: Once it has succeeded; not in lists or events.}
         error: {$ref: "#/components/schemas/Problem", description: Once it has failed.}
+        delivery: {$ref: "#/components/schemas/Delivery"}
+    Webhook:
+      description: An http or https URL to call when the job ends. The operator must list its host in `--webhook-hosts`.
+      type: string
+      maxLength: 2048
+    Delivery:
+      description: How the job's `webhook` fares, if it has one.
+      type: object
+      required: [status, attempts]
+      properties:
+        status: {type: string, enum: [pending, delivered, failed]}
+        attempts: {type: integer, minimum: 0}
+        last_attempt_at: {$ref: "#/components/schemas/Time"}
+        next_attempt_at: {$ref: "#/components/schemas/Time"}
+        error: {type: string, description: Why the last try failed.}
+    JobEvent:
+      type: object
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [job.succeeded, job.failed, job.canceled]}
+        timestamp: {$ref: "#/components/schemas/Time", description: When the job ended.}
+        data: {$ref: "#/components/schemas/Job", description: Without `result` and `delivery`; its links need a token.}
 
     Result:
       type: object

@@ -135,6 +135,7 @@ bool api_read_job(json_t *request, api_job *job, api_problem *problem) {
         {"options", api_borrow_object, offsetof(api_job, given_options), false},
         {"name", api_read_name, offsetof(api_job, name), false},
         {"metadata", api_borrow_object, offsetof(api_job, metadata), false},
+        {"webhook", api_read_text, offsetof(api_job, webhook), false},
         {0},
     };
     *job = (api_job){0};

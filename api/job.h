@@ -50,13 +50,14 @@ typedef struct {
     const char *prior; /* an id, or NULL */
     const char *name;
     json_t *metadata;
+    const char *webhook; /* a URL, or NULL */
     json_t *given_options;
     void *options;     /* for type->run */
     sf_region *region; /* NULL for the whole cloud */
     double spacing;    /* 0 for all points */
 } api_job;
 
-/* Reads {type, cloud, prior, options, name, metadata}. Release the job afterwards, even if this fails. */
+/* Reads {type, cloud, prior, options, name, metadata, webhook}. Release the job afterwards, even if this fails. */
 bool api_read_job(json_t *request, api_job *job, api_problem *problem);
 void api_job_release(api_job *job);
 /* What the job needs to fit all of its points. */

@@ -6,11 +6,13 @@
 #include "server/base/log.h"
 #include "server/base/process.h"
 #include "server/http/server.h"
+#include "server/janitor/janitor.h"
 #include "server/jobs/queue.h"
 #include "server/jobs/record.h"
 #include "server/routes/routes.h"
 #include "server/tokens/tokens.h"
 #include "server/uploads/intake.h"
+#include "server/webhooks/courier.h"
 
 enum {
     /* Seconds. Stopping first requeues the jobs; whatever still runs after this has nothing left to lose. */
@@ -26,6 +28,7 @@ typedef struct {
     uv_timer_t drain;
     uint64_t drain_until; /* the loop's milliseconds */
     queue *queue;
+    janitor *janitor;
     http_server *http;
 } daemon_state;
 
@@ -33,6 +36,7 @@ static void on_job_change(void *context, const char *id, job_status status) {
     daemon_state *self = context;
     queue_notify(self->queue, status);
     watch_notify(self->shared.watch, id, status);
+    courier_notify(self->shared.courier, status);
 }
 
 /* Before any thread starts, so that all inherit the mask and a signal interrupts none of them. */
@@ -77,7 +81,8 @@ static bool run(daemon_state *self) {
     uv_timer_init(&self->loop, &self->drain);
     self->stop.data = self->drain.data = self;
     uv_poll_start(&self->stop, UV_READABLE, on_stop_signal);
-    self->http = http_start(&self->shared, ROUTES);
+    self->janitor = janitor_start(&self->shared);
+    if (self->janitor) self->http = http_start(&self->shared, ROUTES);
     if (self->http) uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_close((uv_handle_t *)&self->stop, NULL);
     uv_close((uv_handle_t *)&self->drain, NULL);
@@ -124,9 +129,10 @@ bool daemon_serve(const settings *given) {
         self.queue = queue_new(shared, &self.loop);
         shared->intake = intake_new(shared, &self.loop);
         shared->pool = sf_pool_new(given->threads);
-        served = shared->metrics && shared->watch && self.queue && shared->intake && shared->pool
-                     ? run(&self)
-                     : log_errno("cannot start");
+        bool made = shared->metrics && shared->watch && self.queue && shared->intake && shared->pool;
+        served = made ? courier_start(shared) && run(&self) : log_errno("cannot start");
+        courier_stop(shared->courier);
+        janitor_stop(self.janitor);
         intake_free(shared->intake);
         queue_free(self.queue);
         alarm(0);
@@ -136,6 +142,7 @@ bool daemon_serve(const settings *given) {
     sf_network_free(shared->network);
     watch_free(shared->watch);
     storage_close(&shared->storage);
+    courier_free(shared->courier);
     metrics_free(shared->metrics);
     close(self.stop_signals);
     return served;

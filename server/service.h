@@ -16,6 +16,7 @@ typedef struct {
     sf_pool *pool;
     sf_network *network; /* NULL for the shipped one */
     watch *watch;
+    struct courier *courier; /* NULL without --webhook-hosts */
     limits limits;
     metrics *metrics;
     struct intake *intake;

@@ -44,6 +44,12 @@ static const setting SETTINGS[] = {
      "where clients reach it behind a proxy, with any path prefix"},
     {"--cors-origin", "SCANFIT_CORS_ORIGIN", NULL, offsetof(settings, cors_origins), 0, 0,
      "origins whose pages may call it, with commas between; or *"},
+    {"--webhook-hosts", "SCANFIT_WEBHOOK_HOSTS", NULL, offsetof(settings, webhook_hosts), 0, 0,
+     "HOST or HOST:PORT that webhooks may go to, with commas between"},
+    {"--retention", "SCANFIT_RETENTION", NULL, offsetof(settings, given_retention), 0, 0,
+     "removes ended jobs and unused files after this, as 30d or 12h (default: never)"},
+    {"--cache-mb", "SCANFIT_CACHE_MB", NULL, offsetof(settings, cache_mb), 1, INT_MAX,
+     "MiB of disk for parsed clouds (default: half of what is free)"},
     {0},
 };
 
@@ -137,10 +143,23 @@ static bool read_role(settings *self) {
     return self->role < ROLES || refuse("--role must be api, worker or all");
 }
 
+/* The unit is required, as a bare 30 that was meant as days would remove everything. */
+static bool read_retention(settings *self) {
+    static const char UNITS[] = "smhd";
+    static const long long SECONDS[] = {1, 60, 3600, 86400};
+    enum { MOST_DIGITS = 9 };
+    if (!self->given_retention) return true;
+    size_t digits = strspn(self->given_retention, "0123456789");
+    const char *rest = self->given_retention + digits, *unit = strlen(rest) == 1 ? strchr(UNITS, *rest) : NULL;
+    if (unit && digits <= MOST_DIGITS)
+        self->retention_ms = strtoll(self->given_retention, NULL, 10) * SECONDS[unit - UNITS] * 1000;
+    return self->retention_ms > 0 || refuse("--retention must be a whole number above 0 with d, h, m or s, as in 30d");
+}
+
 bool settings_read(settings *self, int count, char *const *arguments) {
     *self = (settings){0};
     if (!flags_read(SETTINGS, self, count, arguments) || !read_access(self, count, arguments)) return false;
-    if (!read_role(self)) return false;
+    if (!read_role(self) || !read_retention(self)) return false;
     if (!self->threads) self->threads = cores_available();
     if (!self->memory_mb) self->memory_mb = memory_available_mb();
     if (!self->workers) self->workers = default_workers(self->threads);

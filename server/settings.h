@@ -28,7 +28,11 @@ typedef struct {
     bool exposed; /* other machines, or any site's pages, can reach the service */
     int port, workers, threads, max_upload_mb, memory_mb;
     int max_connections, max_queued;
-    int idle_timeout; /* seconds */
+    int idle_timeout;          /* seconds */
+    const char *webhook_hosts; /* a list with commas, or NULL */
+    const char *given_retention;
+    long long retention_ms; /* 0 keeps finished work until it is deleted */
+    int cache_mb;           /* 0 leaves it to the disk */
 } settings;
 
 /* Reads the arguments after "serve". Says what is wrong on standard error. */

@@ -6,17 +6,21 @@
 #include "api/cloud.h"
 #include "api/json.h"
 #include "server/jobs/stored_file.h"
+#include "server/store/cache.h"
 
-/* The cache gets its name only when it is whole, so a job never sees part of one. */
-static bool import(service *shared, sf_task *task, const char *id, int source, const sf_import_options *options,
-                   sf_cloud_info *info, api_problem *problem) {
+/* The cache gets its name only when it is whole, so a job never sees part of one. Returns it open, as the janitor may
+ * take the name away again; or -1. */
+static int import(service *shared, sf_task *task, const char *id, int source, const sf_import_options *options,
+                  sf_cloud_info *info, api_problem *problem) {
     spool *cache = NULL;
-    if (!store_succeeded(spool_new(shared->storage.scratch, &cache), problem)) return false;
+    if (!store_succeeded(spool_new(shared->storage.scratch, &cache), problem)) return -1;
     sf_status status = sf_cloud_import(task, source, options, cache->fd, info);
     bool done = status == SF_OK ? store_succeeded(spool_move(cache, shared->storage.scratch, id), problem)
                                 : api_fail_task(problem, task, status);
+    int opened = done ? fcntl(cache->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    if (done && opened < 0) store_succeeded(store_errno("open a cache"), problem);
     spool_free(cache);
-    return done;
+    return opened;
 }
 
 static bool check_request(json_t *request, api_problem *problem) {
@@ -27,9 +31,10 @@ static bool read_cloud(service *shared, sf_task *task, const file_source *source
                        api_problem *problem) {
     api_cloud_request request;
     sf_cloud_info info;
-    if (!api_read_cloud_request(source->request, &request, problem) ||
-        !import(shared, task, source->id, source->fd, &request.import, &info, problem))
-        return false;
+    if (!api_read_cloud_request(source->request, &request, problem)) return false;
+    int cache = import(shared, task, source->id, source->fd, &request.import, &info, problem);
+    if (cache < 0) return false;
+    close(cache);
     reading->points = (int64_t)info.points;
     reading->document = api_dump(api_cloud_json(source->id, request.name, &info, source->created_at));
     return reading->document || api_fail_memory(problem);
@@ -37,25 +42,21 @@ static bool read_cloud(service *shared, sf_task *task, const file_source *source
 
 const file_kind CLOUD_FILES = {CLOUD_KIND, "/v1/clouds", check_request, read_cloud};
 
-static bool rebuild(service *shared, sf_task *task, const char *owner, const char *id, api_problem *problem) {
+static int rebuild(service *shared, sf_task *task, const char *owner, const char *id, api_problem *problem) {
     file_source source;
     api_cloud_request request;
     sf_cloud_info info;
-    bool done = stored_file_open(shared, &CLOUD_FILES, owner, id, &source, problem) &&
-                api_read_cloud_request(source.request, &request, problem) &&
-                import(shared, task, id, source.fd, &request.import, &info, problem);
+    bool opened = stored_file_open(shared, &CLOUD_FILES, owner, id, &source, problem) &&
+                  api_read_cloud_request(source.request, &request, problem);
+    int cache = opened ? import(shared, task, id, source.fd, &request.import, &info, problem) : -1;
     stored_file_close(&source);
-    return done;
+    return cache;
 }
 
 static int open_cache(service *shared, sf_task *task, const char *owner, const char *id, bool stale,
                       api_problem *problem) {
-    int scratch = shared->storage.scratch;
-    bool usable = !stale && faccessat(scratch, id, F_OK, 0) == 0;
-    if (!usable && !rebuild(shared, task, owner, id, problem)) return -1;
-    int cache = openat(scratch, id, O_RDONLY | O_CLOEXEC);
-    if (cache < 0) store_succeeded(store_errno("open a cache"), problem);
-    return cache;
+    int cache = stale ? -1 : cache_open(shared->storage.scratch, id);
+    return cache >= 0 ? cache : rebuild(shared, task, owner, id, problem);
 }
 
 bool clouds_open(service *shared, sf_task *task, const char *owner, const api_job *job, bool stale,

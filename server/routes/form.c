@@ -12,8 +12,9 @@ typedef struct form_field {
 } form_field;
 
 static const form_field FIELDS[] = {
-    {"type", PLAIN, false}, {"cloud", CLOUD, false},   {"prior", PRIOR, false}, {"options", JSON, false},
-    {"name", PLAIN, false}, {"metadata", JSON, false}, {"units", PLAIN, true},  {"intrinsics", JSON, true},
+    {"type", PLAIN, false},   {"cloud", CLOUD, false},    {"prior", PRIOR, false},
+    {"options", JSON, false}, {"name", PLAIN, false},     {"metadata", JSON, false},
+    {"units", PLAIN, true},   {"intrinsics", JSON, true}, {"webhook", PLAIN, false},
 };
 
 static bool begin_file(job_form *self, file_upload *file, const char *filename, api_problem *problem) {

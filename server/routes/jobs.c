@@ -53,6 +53,10 @@ void job_add_json(text *body, const job_row *job, const caller *who) {
     text_add(body, "\"");
     add_members(body, job->request);
     add_members(body, state);
+    if (job->delivery) {
+        text_add(body, ",\"delivery\":");
+        text_add(body, job->delivery);
+    }
     if (job->result || job->error) {
         text_add(body, job->result ? ",\"result\":" : ",\"error\":");
         text_add(body, job->result ? job->result : job->error);

@@ -42,5 +42,7 @@ const route ROUTES[] = {
     {"GET", "/v1/events", .respond = get_events},
 
     {"POST", "/v1/tokens", NULL, post_token, post_token_begin, post_token_receive, .end = post_token_end},
+    {"GET", "/v1/webhook-secret", .respond = get_webhook_secret},
+    {"POST", "/v1/webhook-secret", .respond = post_webhook_secret},
     {0},
 };

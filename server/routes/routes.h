@@ -45,4 +45,7 @@ route_step post_token, post_token_begin;
 route_receiver post_token_receive;
 route_ending post_token_end;
 
+/* webhooks.c */
+route_step get_webhook_secret, post_webhook_secret;
+
 #endif

@@ -8,6 +8,7 @@
 #include "server/routes/form.h"
 #include "server/routes/jobs.h"
 #include "server/routes/routes.h"
+#include "server/webhooks/courier.h"
 
 enum {
     MAX_KEY_BYTES = 255,
@@ -18,7 +19,8 @@ typedef struct {
     const char *key; /* the Idempotency-Key, or NULL */
     gunzip *decoder; /* or NULL */
     text json;
-    job_form form; /* has no reader, and no clouds, if the body is JSON */
+    job_form form;                /* has no reader, and no clouds, if the body is JSON */
+    char receiver[RECEIVER_SIZE]; /* of its webhook, if it has one */
 } submission;
 
 static bool within_json_limit(request *self, uint64_t bytes) {
@@ -166,7 +168,8 @@ static bool enqueue(request *self, submission *sent, json_t *body, const api_job
                    files,
                    file_count,
                    api_job_memory(checked),
-                   self->shared->settings.max_queued};
+                   self->shared->settings.max_queued,
+                   checked->webhook ? sent->receiver : NULL};
     bool added = json && (print || !sent->key) ? add_job(self, &sent->form, &job) : api_fail_memory(&self->problem);
     free(print);
     free(json);
@@ -178,8 +181,10 @@ bool post_job(request *self) {
     json_t *body = read_body(sent, &self->problem);
     if (!body) return false;
     api_job checked;
-    bool added = api_read_job(body, &checked, &self->problem) && ingest_prior(self, &sent->form) &&
-                 ingest_clouds(self, &sent->form) && enqueue(self, sent, body, &checked);
+    bool added =
+        api_read_job(body, &checked, &self->problem) &&
+        (!checked.webhook || courier_admits(self->shared->courier, checked.webhook, sent->receiver, &self->problem)) &&
+        ingest_prior(self, &sent->form) && ingest_clouds(self, &sent->form) && enqueue(self, sent, body, &checked);
     api_job_release(&checked);
     json_decref(body);
     return added && job_reply(self, MHD_HTTP_ACCEPTED, MHD_HTTP_CREATED) && reply_location(self, "/v1/jobs", self->id);

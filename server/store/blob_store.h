@@ -3,19 +3,11 @@
 #ifndef SERVER_STORE_BLOB_STORE_H
 #define SERVER_STORE_BLOB_STORE_H
 
-#include <string.h>
-
 #include "server/store/folder.h"
 #include "server/store/spool.h"
 
 /* Ends the keys of jobs' labels. They are read again and again, so a distant store caches them. */
 #define BLOB_LABELS_SUFFIX ".labels"
-
-/* Whether a name is one that listings give. Those that start with a dot can be stored, but stay hidden. */
-static inline bool blob_is_key(const char *name) {
-    return *name && *name != '.' &&
-           !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._")];
-}
 
 typedef struct blob_store blob_store;
 
@@ -26,8 +18,8 @@ struct blob_store {
     /* A regular file with the blob's bytes, which the caller closes. */
     store_status (*open)(blob_store *self, const char *key, int *fd);
     store_status (*remove)(blob_store *self, const char *key);
-    /* Gives every key, and a name for whatever an unfinished put holds, which `remove` takes too. The visitor may
-     * remove what it is given. */
+    /* Gives every key that does not start with a dot, and a name for whatever an unfinished put holds, which `remove`
+     * takes too. The visitor may remove what it is given. */
     store_status (*each)(blob_store *self, name_visitor *visit, void *context);
     void (*close)(blob_store *self);
 };

@@ -68,6 +68,7 @@ typedef struct {
     const char *labels;                          /* a blob's key, once it has succeeded */
     const char *error;                           /* JSON, once it has failed */
     const char *result;                          /* JSON, once it has succeeded, and only if asked for */
+    const char *delivery;                        /* JSON: how its webhook fares; or NULL */
 } job_row;
 
 typedef enum {
@@ -102,7 +103,8 @@ typedef struct {
     const file_row *files; /* inputs that come with the job, and go with the last job that uses them */
     size_t file_count;
     api_memory memory;
-    int max_queued; /* of the owner's jobs; 0 for no limit */
+    int max_queued;       /* of the owner's jobs; 0 for no limit */
+    const char *receiver; /* the host and port of its webhook, or NULL */
 } new_job;
 
 typedef struct {

@@ -12,8 +12,9 @@ static const char BLOBS[] = "CREATE TABLE blobs (key TEXT PRIMARY KEY, bytes BYT
 
 static const char FILES[] =
     "CREATE TABLE files (" POSITION ", id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, kind TEXT NOT NULL,"
-    "  status TEXT NOT NULL DEFAULT 'ready', points BIGINT NOT NULL DEFAULT 0,"
+    "  status TEXT NOT NULL DEFAULT 'ready', points BIGINT NOT NULL DEFAULT 0, idle_since BIGINT,"
     "  came_with_job BIGINT NOT NULL, request TEXT NOT NULL, document TEXT NOT NULL, content TEXT);"
+    "CREATE INDEX idle_files ON files (idle_since);"
     "CREATE INDEX files_of_owner ON files (owner, kind, position);";
 
 static const char JOBS[] =
@@ -31,6 +32,7 @@ static const char JOBS[] =
     "CREATE INDEX queued_jobs_of_owner ON jobs (owner, lane, turn) WHERE status = 'queued';"
     "CREATE INDEX running_jobs ON jobs (node) WHERE status = 'running';"
     "CREATE UNIQUE INDEX jobs_by_key ON jobs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;"
+    "CREATE INDEX ended_jobs ON jobs (finished_at) WHERE finished_at IS NOT NULL;"
     "CREATE INDEX jobs_by_labels ON jobs (labels) WHERE labels IS NOT NULL;";
 
 static const char JOB_INPUTS[] =
@@ -62,6 +64,15 @@ static const char BLOB_HOME[] =
     "  in_s3 BIGINT NOT NULL DEFAULT 0, swept_at BIGINT NOT NULL DEFAULT 0);"
     "CREATE TABLE orphans (name TEXT PRIMARY KEY, first_seen BIGINT NOT NULL, last_seen BIGINT NOT NULL);";
 
+/* A delivery's due_at is NULL once no try is left to make. */
+static const char WEBHOOKS[] =
+    "CREATE TABLE deliveries ("
+    "  job TEXT PRIMARY KEY, owner TEXT NOT NULL, receiver TEXT NOT NULL, attempts BIGINT NOT NULL DEFAULT 0,"
+    "  sending BIGINT NOT NULL DEFAULT 0, due_at BIGINT, state TEXT NOT NULL);"
+    "CREATE INDEX due_deliveries ON deliveries (due_at) WHERE due_at IS NOT NULL;"
+    "CREATE INDEX deliveries_under_way ON deliveries (owner, receiver) WHERE sending = 1;"
+    "CREATE TABLE webhook_keys (owner TEXT PRIMARY KEY, key BYTEA NOT NULL, old_key BYTEA, old_until BIGINT);";
+
 const char *const SCHEMA[] = {
-    BLOBS, BLOB_HOME, FILES, JOBS, JOB_INPUTS, UPLOADS, TOKENS, NULL,
+    BLOBS, BLOB_HOME, FILES, JOBS, JOB_INPUTS, UPLOADS, TOKENS, WEBHOOKS, NULL,
 };

@@ -1,6 +1,7 @@
 #include "server/store/spool.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ store_status spool_new(int scratch, spool **made) {
     spool *self = calloc(1, sizeof *self);
     if (!self) return store_errno("make a scratch file");
     id_new(self->name);
+    memcpy(self->name + ID_SIZE - 1, SPOOL_SUFFIX, sizeof SPOOL_SUFFIX);
     self->folder = scratch;
     self->fd = openat(scratch, self->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (self->fd < 0) {

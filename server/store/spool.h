@@ -5,11 +5,14 @@
 #include "server/base/id.h"
 #include "server/store/status.h"
 
+/* Ends a spool's name, which tells it from the caches beside it. */
+#define SPOOL_SUFFIX ".spool"
+
 typedef struct {
     int fd, folder;
-    char name[ID_SIZE]; /* empty once moved */
-    uint64_t size;      /* bytes added by spool_write */
-    uint64_t flushed;   /* of those, on their way to the disk */
+    char name[ID_SIZE + sizeof SPOOL_SUFFIX]; /* empty once moved */
+    uint64_t size;                            /* bytes added by spool_write */
+    uint64_t flushed;                         /* of those, on their way to the disk */
 } spool;
 
 store_status spool_new(int scratch, spool **made);

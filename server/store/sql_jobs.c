@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/base/text.h"
+#include "server/store/deliveries.h"
 
 typedef struct {
     added_job *added;
@@ -33,6 +34,11 @@ static store_status insert_job(transaction *write, const new_job *job, added_job
             SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), SQL_TEXT(job->idempotency_key),
                        SQL_TEXT(job->fingerprint), SQL_INTEGER((int64_t)job->memory.fixed),
                        SQL_INTEGER((int64_t)job->memory.per_point), SQL_INTEGER((int64_t)job->memory.per_prior_shape)));
+    sql_run(write,
+            "UPDATE files SET idle_since = NULL "
+            "WHERE id IN (SELECT file FROM job_inputs WHERE job = ?1) AND idle_since IS NOT NULL",
+            SQL_VALUES(SQL_TEXT(job->id)));
+    if (job->receiver) delivery_add(write, job->id, job->owner, job->receiver);
     sql_line_up_jobs(write, job->owner);
     snprintf(added->id, ID_SIZE, "%s", job->id);
     return STORE_OK;
@@ -94,7 +100,8 @@ void sql_visit_job(void *context, sql_row *row) {
                    .memory = (uint64_t)sql_column_integer(row, 12),
                    .labels = sql_column_text(row, 13),
                    .error = sql_column_text(row, 14),
-                   .result = sql_column_text(row, 15)};
+                   .delivery = sql_column_text(row, 15),
+                   .result = sql_column_text(row, 16)};
     call->visit(call->context, &job);
 }
 
@@ -161,6 +168,7 @@ static store_status remove_job(job_store *store, const char *owner, const char *
              "AND NOT EXISTS (SELECT 1 FROM job_inputs WHERE file = files.id AND job <> ?1) RETURNING id",
              SQL_VALUES(SQL_TEXT(id)), sql_keep_strings, &keys);
     sql_run(write, "DELETE FROM job_inputs WHERE job = ?1", SQL_VALUES(SQL_TEXT(id)));
+    delivery_remove(write, id);
     transaction_announce(write, id, JOB_CANCELED);
     store_status status = sql_tell_endings(store, &endings, database_end_durably(rows_of(store), write, STORE_OK));
     for (size_t at = 0; status == STORE_OK && at < keys.size; at += strlen(keys.bytes + at) + 1)

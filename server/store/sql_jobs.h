@@ -29,7 +29,7 @@ void sql_line_up_jobs(transaction *write, const char *owner);
 
 #define JOB_COLUMNS                                                                                                  \
     "id, owner, request, status, fraction, coalesce(stage, status), created_at, started_at, finished_at, position, " \
-    "revision, attempt, memory, labels, error"
+    "revision, attempt, memory, labels, error, (SELECT state FROM deliveries WHERE deliveries.job = jobs.id)"
 /* The stage of a queued job: NULL, unless one of its files is still processing. */
 #define WAITING_STAGE(job)                                                                  \
     "(SELECT 'waiting for files' FROM job_inputs JOIN files ON files.id = job_inputs.file " \

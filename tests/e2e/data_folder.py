@@ -15,6 +15,11 @@ def large_file():
     return ply(np.hstack([box(), np.zeros((3000, 50))]))
 
 
+def run_sql(service, statement, *values):
+    with closing(sqlite3.connect(service.data / "scanfit.db", timeout=PATIENCE)) as database, database:
+        return database.execute(statement, values).fetchall()
+
+
 def leftovers(service):
     """Every blob and scratch file."""
     with closing(sqlite3.connect(service.data / "scanfit.db")) as database:

@@ -88,7 +88,7 @@ def test_a_second_owner_finds_nothing_on_any_route(service):
                     theirs, unknown = (path.format(id=id, format=form) for id in (thing["id"], "0" * 32))
                     said, usual = (service.send(method, one, None, bob | TUS) for one in (theirs, unknown))
                     assert said.status == 404 and said.body.replace(thing["id"].encode(), b"0" * 32) == usual.body
-        elif method == "GET" and not public and path not in ("/v1/events", "/metrics"):
+        elif method == "GET" and not public and path not in ("/v1/events", "/metrics", "/v1/webhook-secret"):
             assert service.get(path, bob)["items"] == [] != service.get(path)["items"]
 
     own = service.upload(ply(box()), headers=bob)["id"]

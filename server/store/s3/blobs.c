@@ -99,9 +99,13 @@ typedef struct {
     bool truncated;
 } listing;
 
+static bool is_key(const char *name) {
+    return *name && *name != '.' && !name[strspn(name, LETTERS_AND_DIGITS "-._")];
+}
+
 static void visit_entry(const listing *self) {
     size_t skipped = strlen(self->store->place.folder);
-    if (strncmp(self->key, self->store->place.folder, skipped) != 0 || !blob_is_key(self->key + skipped)) return;
+    if (strncmp(self->key, self->store->place.folder, skipped) != 0 || !is_key(self->key + skipped)) return;
     char name[2 * S3_TOKEN_SIZE];
     snprintf(name, sizeof name, "%s%s%s", self->key + skipped, self->upload_id[0] ? UPLOAD_MARK : "", self->upload_id);
     self->visit(self->context, name);

@@ -6,10 +6,11 @@
 
 #include "server/base/address.h"
 #include "server/base/log.h"
+#include "server/base/text.h"
 
 #define SCHEME "s3://"
 /* These stand for themselves in a URL, and so in a signature. */
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
+#define NAME_CHARACTERS LETTERS_AND_DIGITS "-._"
 
 enum { MAX_BUCKET = 63, MAX_REGION = 63, MAX_PREFIX = 255, MAX_ENDPOINT = 400 };
 
