@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "api/json.h"
+#include "server/store/disk.h"
 
 const char *request_header(const request *self, const char *name) {
     return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
@@ -30,6 +31,15 @@ bool request_within_limit(request *self, uint64_t bytes) {
     return bytes <= (uint64_t)limit * 1000000 ||
            api_fail(&self->problem, API_TOO_LARGE,
                     "the request is larger than the limit of %d MB; split the file, or raise --max-upload-mb", limit);
+}
+
+bool request_fits_on_disk(request *self, uint64_t bytes) {
+    int scratch = self->shared->storage.scratch;
+    if (disk_has_room(scratch, bytes)) return true;
+    if (!disk_has_room(scratch, 0)) return store_succeeded(STORE_FULL, &self->problem);
+    return api_fail(&self->problem, API_NO_SPACE,
+                    "the service's disk has no room for %.1f MB; delete clouds or jobs, and try again",
+                    (double)bytes / 1e6);
 }
 
 bool request_read_encoding(request *self, bool *gzipped) {

@@ -52,6 +52,8 @@ uint64_t request_declared_bytes(const request *self);
 int request_socket(const request *self);
 /* Fails if a body of this many bytes is past the upload limit. */
 bool request_within_limit(request *self, uint64_t bytes);
+/* Fails if they would leave the disk with less than its reserve. */
+bool request_fits_on_disk(request *self, uint64_t bytes);
 /* Fails unless the body is plain or gzip. */
 bool request_read_encoding(request *self, bool *gzipped);
 /* Like store_succeeded, but STORE_MISSING becomes a 404 for the `thing` that the path names. */

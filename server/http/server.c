@@ -14,7 +14,6 @@
 #include "server/http/refusal.h"
 #include "server/http/router.h"
 #include "server/http/tus.h"
-#include "server/store/disk.h"
 
 enum {
     CONNECTION_BYTES = 128 << 10, /* bounds the headers; a body arrives in pieces of half this */
@@ -95,8 +94,7 @@ static bool within_limits(exchange *self) {
     if (current->route->is_probe && !has_body(current)) return true;
     return request_within_limit(current, bytes) &&
            limits_take_request(&shared->limits, &self->place, current->owner, &current->problem) &&
-           (!current->route->begin || disk_has_room(shared->storage.scratch, bytes) ||
-            store_succeeded(STORE_FULL, &current->problem));
+           (!current->route->begin || request_fits_on_disk(current, bytes));
 }
 
 static bool admit(http_server *server, exchange *self, const char *method, const char *sent_path) {

@@ -40,7 +40,8 @@ static bool read_cloud(service *shared, sf_task *task, const file_source *source
     return reading->document || api_fail_memory(problem);
 }
 
-const file_kind CLOUD_FILES = {CLOUD_KIND, "/v1/clouds", check_request, read_cloud};
+/* Clouds are read in blocks. */
+const file_kind CLOUD_FILES = {CLOUD_KIND, "/v1/clouds", check_request, read_cloud, .most_memory = 32 << 20};
 
 static int rebuild(service *shared, sf_task *task, const char *owner, const char *id, api_problem *problem) {
     file_source source;

@@ -25,11 +25,15 @@ typedef struct {
     bool (*check)(json_t *request, api_problem *problem);
     bool (*read)(service *shared, sf_task *task, const file_source *source, file_reading *reading,
                  api_problem *problem);
+    uint64_t most_memory; /* bytes that reading takes, however large the file is */
 } file_kind;
 
 extern const file_kind CLOUD_FILES, PRIOR_FILES;
 
 /* NULL if there is none of that name. */
 const file_kind *file_kind_named(const char *name);
+/* The kind's read, once the service has memory for it. */
+bool file_kind_read(const file_kind *kind, service *shared, const char *owner, sf_task *task, const file_source *source,
+                    file_reading *reading, api_problem *problem);
 
 #endif

@@ -6,6 +6,7 @@
 #include "server/base/memory.h"
 #include "server/jobs/admission.h"
 #include "server/jobs/attempt.h"
+#include "server/store/disk.h"
 
 enum {
     PROGRESS_MS = 100,
@@ -109,6 +110,8 @@ static bool start_next(queue *self) {
     job_store *jobs = self->shared->storage.jobs;
     job_lane_heads waiting;
     if (!admission_has_free_worker(&self->load) || jobs->lane_heads(jobs, &waiting) != STORE_OK) return false;
+    /* On a full disk a job could only fail, and the whole queue would be lost in moments. */
+    if (!disk_has_room(self->shared->storage.scratch, 0)) return false;
     job_claim claim = {.node = self->node};
     while (admission_choose(&self->load, &waiting, &claim)) {
         store_status status = start(self, &claim);

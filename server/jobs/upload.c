@@ -16,7 +16,7 @@ bool upload_ingest(service *shared, const file_kind *kind, const char *owner, fi
     if (!task) return api_fail_memory(problem);
     file_source source = {upload->id, upload->request, upload->content->fd, clock_wall_ms()};
     upload->row.id = upload->id;
-    bool read = kind->read(shared, task, &source, &upload->reading, problem);
+    bool read = file_kind_read(kind, shared, owner, task, &source, &upload->reading, problem);
     sf_task_free(task);
     if (!read) return false;
     upload->row = (file_row){.id = upload->id,

@@ -7,6 +7,7 @@
 #include "api/model.h"
 #include "server/base/log.h"
 #include "server/jobs/clouds.h"
+#include "server/routes/jobs.h"
 #include "server/routes/routes.h"
 
 enum {
@@ -16,6 +17,9 @@ enum {
     MAX_PREVIEW_POINTS = 5000000,
 };
 
+/* Bytes of memory for each byte of a result and each point of a preview: at the start, and then while it is sent. */
+enum { PARSED_RESULT = 12, KEPT_RESULT = 2, LOADED_POINT = 120, KEPT_POINT = 20 };
+
 typedef struct {
     const sf_export_format *format;
     bool needs_model;
@@ -23,6 +27,7 @@ typedef struct {
     job_status status;
     char id[ID_SIZE], labels_key[2 * ID_SIZE];
     char *result;
+    size_t result_bytes;
     json_t *request;
     /* What the export borrows. */
     api_job job;
@@ -51,7 +56,7 @@ static ssize_t read_download(void *context, uint64_t position, char *buffer, siz
     size_t size = 0;
     if (sf_export_read(self->file, buffer, capacity, &size) == SF_OK)
         return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
-    log_line("the %s export of job %s broke off", self->format->name, self->id);
+    log_error("the %s export of job %s broke off", self->format->name, self->id);
     return MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
@@ -73,14 +78,19 @@ static void keep_row(void *context, const job_row *job) {
     self->source.time = job->finished_at / 1000;
     self->request = json_loads(job->request, 0, NULL);
     self->result = job->result ? strdup(job->result) : NULL;
+    self->result_bytes = job->result ? strlen(job->result) : 0;
     snprintf(self->id, sizeof self->id, "%s", job->id);
     if (job->labels) snprintf(self->labels_key, sizeof self->labels_key, "%s", job->labels);
 }
 
+static uint64_t memory_without_model(const download *self) {
+    return CHUNK_BYTES + LOADED_POINT * (uint64_t)self->source.preview_points;
+}
+
 static bool find_job(request *current, download *self) {
-    job_store *jobs = current->shared->storage.jobs;
-    job_query query = {.owner = current->owner, .id = current->id, .with_result = self->needs_model};
-    if (!request_found(current, jobs->find_jobs(jobs, &query, keep_row, self), "job")) return false;
+    reply_memory needs = {memory_without_model(self), PARSED_RESULT};
+    if (!(self->needs_model ? job_find_result(current, needs, keep_row, self) : job_find(current, keep_row, self)))
+        return false;
     if (self->status != JOB_SUCCEEDED)
         return api_fail(&current->problem, API_NO_RESULT,
                         "only a job that has succeeded has exports and a preview; this one's status is %s",
@@ -139,12 +149,24 @@ static sf_status try_export(request *current, download *self, sf_task *task, boo
     return status;
 }
 
+/* With a model, the memory was taken as its result was found. */
+static bool take_room(request *current, const download *self) {
+    limits *all = &current->shared->limits;
+    size_t files = self->format->needs_points ? self->job.clouds.count : 0;
+    return (self->needs_model ||
+            limits_take_reply(all, &current->memory, current->owner, memory_without_model(self), &current->problem)) &&
+           (files <= 1 || limits_take_files(all, &current->files, current->owner, files - 1, &current->problem));
+}
+
 static bool open_export(request *current, download *self) {
+    if (!take_room(current, self)) return false;
     sf_task *task = sf_task_new(current->shared->pool);
     if (!task) return api_fail_memory(&current->problem);
     sf_status status = try_export(current, self, task, false);
     if (status == SF_STALE_CACHE) status = try_export(current, self, task, true);
     sf_task_free(task);
+    quota_give_back(&current->memory,
+                    CHUNK_BYTES + KEPT_RESULT * self->result_bytes + KEPT_POINT * self->source.preview_points);
     return status == SF_OK;
 }
 

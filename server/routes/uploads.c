@@ -69,10 +69,10 @@ bool post_upload(request *self) {
     upload_metadata said = {0};
     upload_state state;
     id_new(self->id);
-    bool added = tus_check_version(self) && read_count(self, "Upload-Length", &upload.length) &&
-                 request_within_limit(self, (uint64_t)upload.length) &&
-                 upload_metadata_read(upload.metadata, &said, &self->problem) &&
-                 add_upload(self, &upload, &said, &state);
+    bool added =
+        tus_check_version(self) && read_count(self, "Upload-Length", &upload.length) &&
+        request_within_limit(self, (uint64_t)upload.length) && request_fits_on_disk(self, (uint64_t)upload.length) &&
+        upload_metadata_read(upload.metadata, &said, &self->problem) && add_upload(self, &upload, &said, &state);
     json_decref(said.request);
     if (added && upload.length == 0) intake_wake(self->shared->intake);
     return added && reply_state(self, MHD_HTTP_CREATED, &state) && reply_location(self, TUS_PATH, self->id);

@@ -3,6 +3,7 @@
  * A commit goes to the write-ahead log, and a sync of the log follows where it is needed. Keeping the two apart means
  * that no lock is held while the disk works, and that one sync serves many commits. */
 #include <assert.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sqlite3.h>
@@ -12,6 +13,7 @@
 #include "server/base/log.h"
 #include "server/store/driver.h"
 #include "server/store/schema.h"
+#include "server/store/sqlite_room.h"
 
 enum { BUSY_TIMEOUT_MS = 5000 }; /* only another process, such as a backup or scanfit token, makes a connection wait */
 
@@ -30,6 +32,7 @@ typedef struct {
     sqlite_connection writer, reader;
     int log;          /* the write-ahead log, on which SQLite holds no lock that closing this could drop */
     int64_t revision; /* under the writer's lock */
+    sqlite_room room; /* likewise */
 } sqlite_database;
 
 typedef struct {
@@ -39,8 +42,10 @@ typedef struct {
 
 static bool check(sqlite_connection *self, int code) {
     if (code == SQLITE_OK || code == SQLITE_DONE) return true;
-    log_line("database: %s", sqlite3_errmsg(self->handle));
-    self->current.failure = code == SQLITE_FULL ? STORE_FULL : STORE_FAILED;
+    /* SQLite knows a full disk, but not a quota, and it keeps no errno from a commit. */
+    int cause = code == SQLITE_IOERR ? errno : 0;
+    log_error("database: %s", sqlite3_errmsg(self->handle));
+    self->current.failure = code == SQLITE_FULL ? STORE_FULL : store_status_of(cause);
     return false;
 }
 
@@ -146,7 +151,8 @@ static bool connect_to(sqlite_connection *connection, const char *folder) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     return check(connection, sqlite3_open_v2(path, &connection->handle, flags, NULL)) &&
            check(connection, sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS)) &&
-           execute(connection, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY") &&
+           execute(connection, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
+                               "PRAGMA temp_store = MEMORY") &&
            add_function(connection, "now_ms", now_ms);
 }
 
@@ -164,8 +170,8 @@ static bool set_up_schema(sqlite_connection *writer) {
         return false;
     if (version == 0) return create_schema(writer);
     if (version != SCHEMA_VERSION)
-        log_line("the data folder has schema version %lld, and this scanfit reads only version %d", (long long)version,
-                 SCHEMA_VERSION);
+        log_error("the data folder has schema version %lld, and this scanfit reads only version %d", (long long)version,
+                  SCHEMA_VERSION);
     return version == SCHEMA_VERSION;
 }
 
@@ -182,6 +188,7 @@ static bool open_log(sqlite_database *self, const char *path) {
     int folder = self->log < 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool opened = (folder >= 0 && fsync(folder) == 0) || log_errno("cannot open the database's log");
     if (folder >= 0) close(folder);
+    if (self->log >= 0) sqlite_room_open(&self->room, self->writer.handle, self->log, path);
     return opened;
 }
 
@@ -194,6 +201,7 @@ static void disconnect(sqlite_connection *connection) {
 static void close_database(database *base) {
     sqlite_database *self = (sqlite_database *)base;
     disconnect(&self->reader);
+    if (self->log >= 0) sqlite_room_close(&self->room, self->writer.handle);
     disconnect(&self->writer);
     if (self->log >= 0) close(self->log);
     free(self);

@@ -4,9 +4,13 @@
 
 #include "server/base/log.h"
 
+store_status store_status_of(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG ? STORE_FULL : STORE_FAILED;
+}
+
 store_status store_errno(const char *what) {
     log_errno("cannot %s", what);
-    return errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? STORE_FULL : STORE_FAILED;
+    return store_status_of(errno);
 }
 
 bool store_succeeded(store_status status, api_problem *problem) {

@@ -12,6 +12,8 @@ typedef enum {
     STORE_FAILED       /* the cause is in the log */
 } store_status;
 
+/* STORE_FULL or STORE_FAILED, for a value of errno. */
+store_status store_status_of(int error);
 /* Logs that a system call failed while the service tried to do `what`, and says how. */
 store_status store_errno(const char *what);
 /* Whether the status is STORE_OK. If not, it fills a problem that puts the fault with the service. */

@@ -44,7 +44,7 @@ static bool read_file(upload_reading *self, file_reading *found, api_problem *pr
                         MAX_DEATHS);
     file_source source = {self->lease.id, self->request, -1, self->created_at};
     bool read = store_succeeded(file_bytes_open(&self->shared->storage, source.id, &source.fd), problem) &&
-                self->kind->read(self->shared, self->task, &source, found, problem);
+                file_kind_read(self->kind, self->shared, self->lease.owner, self->task, &source, found, problem);
     if (source.fd >= 0) close(source.fd);
     return read;
 }

@@ -153,3 +153,16 @@ def test_a_page_of_large_jobs_ends_early(service):
     second = service.get(f"/v1/jobs?cursor={first['next']}")
     assert [job["id"] for job in first["items"] + second["items"]] == made[::-1]
     assert (len(first["items"]), second["next"]) == (3, None)
+
+
+def test_downloads_wait_for_memory(launch):
+    service = launch("--memory-mb", "128")
+    path = f"/v1/clouds/{service.upload(ply(box(600_000)))['id']}/preview"
+    with begin(service, head("GET", path)) as stalled:
+        assert stalled.recv(12).endswith(b"200")
+        second = begin(service, head("GET", path))
+        eventually(lambda: in_use(service, "requests") == 2)
+        assert not select.select([second], [], [], 0.2)[0]
+        assert 0 < in_use(service, "reply_bytes") <= metric(service, "scanfit_limit", limit="reply_bytes")
+    assert finish(second, "GET", path).status == 200
+    eventually(lambda: in_use(service, "reply_bytes") == 0)
