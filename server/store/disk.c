@@ -10,7 +10,7 @@ enum {
 /* Some file systems state no size. A write then finds out for itself. */
 disk_space disk_space_of(int file) {
     struct statvfs disk;
-    if (fstatvfs(file, &disk) != 0 || disk.f_blocks == 0) return (disk_space){INT64_MAX, 0};
+    if (fstatvfs(file, &disk) != 0 || disk.f_blocks == 0) return (disk_space){INT64_MAX, RESERVE_BYTES};
     uint64_t part = (uint64_t)disk.f_blocks * disk.f_frsize / LARGEST_PART;
     return (disk_space){(uint64_t)disk.f_bavail * disk.f_frsize, part < RESERVE_BYTES ? part : RESERVE_BYTES};
 }

@@ -6,21 +6,23 @@
 
 #include "server/store/disk.h"
 
-enum { CHECKPOINT_PAGES = 1000 }; /* SQLite's own default: 4 MB of log */
+/* Parts of the disk's reserve. On all but a very small disk the log is emptied at 4 MiB, as SQLite does by default. */
+enum { LOG_PART = 2, BALLAST_PART = 4, CHECKPOINT_PART = 8, PAGE_BYTES = 4096 };
 
 static void set_room_aside(sqlite_room *self) {
     off_t reserve = (off_t)disk_space_of(self->log).reserve;
-    fallocate(self->log, FALLOC_FL_KEEP_SIZE, 0, reserve / 2);
+    fallocate(self->log, FALLOC_FL_KEEP_SIZE, 0, reserve / LOG_PART);
     self->is_spent = !disk_has_room(self->log, 0);
-    if (!self->is_spent) fallocate(self->ballast, 0, 0, reserve / 4);
+    if (!self->is_spent) fallocate(self->ballast, 0, 0, reserve / BALLAST_PART);
 }
 
 /* On a full disk every commit gets a checkpoint, which is when the database gives back the room of deleted rows. */
 static int after_commit(void *context, sqlite3 *writer, const char *name, int log_pages) {
     sqlite_room *self = context;
-    bool has_room = disk_has_room(self->log, 0);
+    disk_space space = disk_space_of(self->log);
+    bool has_room = space.free >= space.reserve;
     if (has_room && self->is_spent) set_room_aside(self);
-    if (has_room && log_pages < CHECKPOINT_PAGES) return SQLITE_OK;
+    if (has_room && (uint64_t)log_pages * PAGE_BYTES < space.reserve / CHECKPOINT_PART) return SQLITE_OK;
     int code = sqlite3_wal_checkpoint(writer, name);
     if (code != SQLITE_OK && code != SQLITE_BUSY && !self->is_spent) {
         self->is_spent = ftruncate(self->ballast, 0) == 0;
