@@ -21,8 +21,7 @@ typedef struct {
 
 static void report(batch *self, const char *title, const api_problem *problem) {
     if (interruption()) return;
-    bool input_is_cause = api_problem_status(problem) == 422 || problem->kind == API_TOO_LARGE;
-    int code = input_is_cause ? EXIT_NO_RESULT : EXIT_SURROUNDINGS;
+    int code = blames_input(problem) ? EXIT_NO_RESULT : EXIT_SURROUNDINGS;
     if (code > self->exit_code) self->exit_code = code;
     bar_clear(&self->bar);
     say(stderr, "scanfit: %s%s%s", title ? title : "", title ? ": " : "", problem->detail);

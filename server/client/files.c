@@ -36,6 +36,10 @@ void input_stem(const char *path, char stem[NAME_MAX + 1]) {
     }
 }
 
+bool blames_input(const api_problem *problem) {
+    return api_problem_status(problem) == 422 || problem->kind == API_TOO_LARGE;
+}
+
 bool blame_file(const char *path, api_problem *problem) {
     api_problem cause = *problem;
     return api_fail(problem, cause.kind, "%.300s: %s", path, cause.detail);

@@ -12,6 +12,8 @@ int input_open(const char *path, api_problem *problem);
 void input_stem(const char *path, char stem[NAME_MAX + 1]);
 /* Puts the name of the file that is the cause before a problem's detail, and returns false. */
 bool blame_file(const char *path, api_problem *problem);
+/* Whether a file is the cause, and not this machine, the network or the service. */
+bool blames_input(const api_problem *problem);
 
 /* Before any work: refuses outputs of no known format, in a folder that cannot be written, that are inputs, or that
  * would replace one another. */

@@ -18,7 +18,10 @@ static void copy_file(void *context, const file_row *file) {
 }
 
 static bool is_ready(const file_kind *kind, const char *id, json_t *document, api_problem *problem) {
-    if (api_read_problem(json_object_get(document, "error"), problem)) return false;
+    const char *name = json_string_value(json_object_get(document, "name"));
+    api_problem cause;
+    if (api_read_problem(json_object_get(document, "error"), &cause))
+        return api_fail(problem, cause.kind, "%s %.200s: %s", kind->name, name ? name : id, cause.detail);
     return strcmp(json_string_value(json_object_get(document, "status")), "ready") == 0 ||
            api_fail(problem, API_PROCESSING,
                     "the %s %s is still being uploaded or read; wait until its status is ready", kind->name, id);

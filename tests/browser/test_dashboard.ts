@@ -1,11 +1,7 @@
 // One user's visit, in order: each test starts where the last one ended.
 import assert from "node:assert/strict";
 import { File } from "node:buffer";
-import { execFileSync } from "node:child_process";
-import { readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { test } from "node:test";
-import type { Job } from "../../server/dashboard/api/types";
+import { readFile } from "node:fs/promises";
 import { SAMPLES } from "../../server/dashboard/samples/samples";
 import { startRig, TOKEN } from "./rig";
 
@@ -15,11 +11,9 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 const MOVED = `ST-201 ${MARKUP} 1`;
 const SURVEY = [512345.678, 5412345.678, 321];
 
-const { page, home, data, faults, api, stop } = await startRig();
+const { page, home, api, holdJob, visit, press, shownJob } = await startRig();
 const rows = page.locator("tbody tr[aria-selected]");
 const selection = page.getByRole("region", { name: "Selection" });
-const press = (name: string | RegExp) => page.getByRole("button", { name, exact: true }).click();
-const shownJob = (): Promise<Job> => api("GET", `/v1/jobs/${page.url().split("/").pop()}`);
 const upload = (label: string, name: string, text: string) =>
   page.getByLabel(label, { exact: true }).setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
 
@@ -46,20 +40,6 @@ async function surveyedPlant() {
     [0, 1, 2, 3].map((column) => (column === 3 ? (SURVEY[row] ?? 1) : Number(row === column))),
   );
   return { scan, design: JSON.stringify(design), transform };
-}
-
-/** Keeps the only worker waiting on a pipe, in place of a cloud's cache, until the function returned is called. */
-async function occupyWorker() {
-  const cloud = await api("POST", "/v1/clouds", "0 0 0\n1 0 0\n0 1 0\n");
-  const cache = join(data, "scratch", cloud.id);
-  await rm(cache);
-  execFileSync("mkfifo", [cache]);
-  await api(
-    "POST",
-    "/v1/jobs",
-    new Blob([JSON.stringify({ type: "cuboid", cloud: cloud.id })], { type: "application/json" }),
-  );
-  return () => writeFile(cache, "");
 }
 
 /** Where the selection's tag points, in the page. */
@@ -92,7 +72,8 @@ const steps: Record<string, () => Promise<void>> = {
   },
 
   async "a scan and a design are uploaded, and the job's progress is shown live"() {
-    const [{ scan, design, transform }, freeWorker] = await Promise.all([surveyedPlant(), occupyWorker()]);
+    const { scan, design, transform } = await surveyedPlant();
+    const { free: freeWorker } = await holdJob("cuboid", "0 0 0\n1 0 0\n0 1 0\n");
     await upload("Scan", `${MARKUP}.xyz`, scan);
     await upload("Design (optional)", "design.json", design);
     await page.getByLabel("Options").fill(JSON.stringify({ transform }));
@@ -109,7 +90,7 @@ const steps: Record<string, () => Promise<void>> = {
     await resultShown();
     const seen = await states.evaluate((all) => [...all]);
     assert.ok(
-      seen.some((state) => state === "Reading the files"),
+      seen.some((state) => state === "Uploading100%"),
       String(seen),
     );
     assert.ok(
@@ -206,15 +187,4 @@ const steps: Record<string, () => Promise<void>> = {
   },
 };
 
-await test("the dashboard", async (visit) => {
-  visit.after(stop);
-  for (const [claim, step] of Object.entries(steps)) {
-    let passed = false;
-    await visit.test(claim, async () => {
-      await step();
-      assert.deepEqual(faults, []);
-      passed = true;
-    });
-    if (!passed) break;
-  }
-});
+await visit("the dashboard", steps);

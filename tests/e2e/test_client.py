@@ -9,6 +9,7 @@ import select
 import signal
 import socket
 import subprocess
+import time
 from contextlib import closing, contextmanager
 from subprocess import PIPE
 
@@ -16,8 +17,9 @@ import numpy as np
 import pytest
 
 import spec
-from data_folder import StuckCloud
-from harness import BINARY, BOX_SIZE, PATIENCE, box, ply
+from bad_network import BadNetwork
+from data_folder import StuckCloud, leftovers
+from harness import BINARY, BOX_SIZE, PATIENCE, box, eventually, ply
 from test_reconstruct import DESIGN, SCAN, STATUSES, statuses
 
 TOKEN = "the-operators-own-long-token"
@@ -231,3 +233,50 @@ def test_the_client_waits_out_a_restart_of_the_service(launch):
         stuck.mend()
         service.start()
         assert b"1 cuboid" in client.communicate(timeout=PATIENCE)[0] and client.returncode == 0
+
+
+def enlarged(points):
+    """A file that is too large for a form."""
+    return ply(np.hstack([points, np.zeros((len(points), 1_200_000 // len(points)))]))
+
+
+def test_large_files_give_the_same_results_and_go_with_their_job(service, files):
+    (files / "large.ply").write_bytes(enlarged(box()))
+    (files / "bad.ply").write_bytes(enlarged(box())[:-5000])
+    words = ["reconstruct", "--merge", "large.ply", "pipes.ply", "--prior", "design.json", "--units", "m"]
+    [there], [here] = jobs(*words, *on(service)), jobs(*words)
+    assert untimed(there["result"]) == untimed(here["result"])
+    assert [cloud["name"] for cloud in service.get("/v1/clouds")["items"]] == ["pipes.ply", "large.ply"]
+    assert service.send("DELETE", f"/v1/jobs/{there['id']}").status == 204
+    camera = ["--intrinsics", '{"fx": 500, "fy": 500.5, "cx": 2, "cy": 2}']
+    said = scanfit("cuboid", "--merge", "large.ply", "bad.ply", *camera, *on(service), "--delete", code=1).stderr
+    assert "cloud bad.ply: " in said
+    eventually(lambda: leftovers(service) == [])
+
+
+def test_a_large_file_is_resumed_after_cuts_and_a_kill(service, files):
+    (files / "large.ply").write_bytes(enlarged(box()))
+    service.flags += ("--port", str(service.port))
+    with BadNetwork(service, {"PATCH": [("cut", 3_000_000), ("reply", 503), ("call", service.restart)]}) as network:
+        assert "1 cuboid" in scanfit("cuboid", "large.ply", *on(network)).stdout
+    assert [headers["Upload-Offset"] for method, headers in network.seen if method == "PATCH"] == ["0"] + 3 * [
+        "3000000"
+    ]
+
+
+def test_a_busy_service_is_waited_for_and_a_lost_reply_makes_no_second_job(service):
+    with BadNetwork(service, {"POST": [("reply", 429), ("cut", 1000), ("cut", None)]}) as network:
+        started = time.monotonic()
+        [job] = jobs("cuboid", "box.ply", *on(network))
+    assert time.monotonic() - started > 2  # a second for Retry-After, and half of one for each cut
+    assert [one["id"] for one in service.get("/v1/jobs")["items"]] == [job["id"]]
+
+
+def test_an_upload_that_is_interrupted_or_whose_file_changes_is_removed(service, files):
+    (files / "large.ply").write_bytes(enlarged(box()))
+    with BadNetwork(service, {"PATCH": [("call", lambda: client.terminate())]}) as network:
+        client = subprocess.Popen([BINARY, "cuboid", "large.ply", *on(network)], env=ENV)
+        assert client.wait(PATIENCE) == -signal.SIGTERM
+    with BadNetwork(service, {"PATCH": [("call", lambda: os.truncate("large.ply", 1000))]}) as network:
+        assert "changed while" in scanfit("cuboid", "large.ply", *on(network), code=1).stderr
+    assert service.get("/v1/clouds")["items"] == [] == service.get("/v1/jobs")["items"]

@@ -219,7 +219,7 @@ def test_an_upload_that_cannot_be_read_fails_with_its_jobs(service, kind, conten
     assert file["status"] == "failed" and file["error"] == service.send("POST", f"/v1/{kind}s", content).json(422)
     assert file in service.get(f"/v1/{kind}s")["items"]
     for job in (service.wait(early), service.send("POST", "/v1/jobs", request, WAIT).json(201)):
-        assert (job["status"], job["error"]) == ("failed", file["error"])
+        assert job["error"] == file["error"] | {"detail": f"{kind} {upload.id}: {file['error']['detail']}"}
     eventually(lambda: len(leftovers(service)) == 2)  # the good cloud and its cache
 
 

@@ -13,16 +13,16 @@ export class ServiceError extends Error {
   }
 }
 
-const unreachable = () =>
+export const unreachable = () =>
   new ServiceError({ title: "No reply", detail: "The service cannot be reached. Check that it is running." });
 
 /** A proxy's errors are not problems in the service's sense. */
-function refusal(status: number, type: string | null, body: string): ServiceError {
-  if (type?.startsWith("application/problem+json")) return new ServiceError(JSON.parse(body));
+export function refusal(status: number, type: string | null, body: string): ServiceError {
+  if (body && type?.startsWith("application/problem+json")) return new ServiceError(JSON.parse(body));
   return new ServiceError({ title: `HTTP ${status}`, detail: "The reply did not come from the service itself." });
 }
 
-function credentials(): Record<string, string> {
+export function credentials(): Record<string, string> {
   const token = sessionStorage.getItem(TOKEN_KEY);
   return token ? { Authorization: `Bearer ${token}` } : {};
 }
@@ -33,18 +33,22 @@ export function reach(link: string): string {
   return pathname.slice(pathname.lastIndexOf("/v1/") + 1) + search;
 }
 
+/** After a 401 to a request with these credentials, unless another request has renewed them already. */
+export async function renewToken(refused: Record<string, string>, why: string) {
+  if (refused.Authorization === credentials().Authorization) sessionStorage.setItem(TOKEN_KEY, await askForToken(why));
+}
+
 /** Asks for a token for as long as the service wants one, and throws its other refusals. */
-export async function send(address: string, signal?: AbortSignal, method = "GET"): Promise<Response> {
+export async function send(address: string, signal?: AbortSignal, init: RequestInit = {}): Promise<Response> {
   for (;;) {
-    const headers = credentials();
-    const reply = await fetch(address, { method, headers, signal }).catch((error) => {
+    const shown = credentials();
+    const reply = await fetch(address, { ...init, headers: { ...init.headers, ...shown }, signal }).catch((error) => {
       throw signal?.aborted ? error : unreachable();
     });
     if (reply.ok) return reply;
     const error = refusal(reply.status, reply.headers.get("Content-Type"), await reply.text());
     if (reply.status !== 401) throw error;
-    if (headers.Authorization === credentials().Authorization)
-      sessionStorage.setItem(TOKEN_KEY, await askForToken(error.message));
+    await renewToken(shown, error.message);
   }
 }
 
@@ -58,27 +62,9 @@ export const hasEnded = (job: Job) => FINAL_STATUSES.includes(job.status);
 export const getJob = (id: string, signal?: AbortSignal) => get<Job>(jobAddress(id), signal);
 export const getPrior = (id: string, signal: AbortSignal) => get<Prior>(`v1/priors/${id}`, signal);
 export const listJobs = (cursor: string | null) => get<JobPage>(`v1/jobs${cursor ? `?cursor=${cursor}` : ""}`);
-export const deleteJob = (id: string) => send(jobAddress(id), undefined, "DELETE");
-export const endJob = (id: string, how: "cancel" | "stop") => send(`${jobAddress(id)}/${how}`, undefined, "POST");
-
-/** Only XMLHttpRequest reports how much of a body has gone. */
-export async function createJob(form: FormData, onSent: (share: number) => void, signal: AbortSignal): Promise<Job> {
-  await send("v1/jobs?limit=1", signal); // asks for any token before the upload, not after it
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open("POST", "v1/jobs");
-    for (const [name, value] of Object.entries(credentials())) request.setRequestHeader(name, value);
-    request.upload.onprogress = (event) => onSent(event.loaded / event.total);
-    request.onerror = () => reject(unreachable());
-    request.onabort = () => reject(signal.reason);
-    request.onload = () => {
-      if (request.status < 300) resolve(JSON.parse(request.responseText));
-      else reject(refusal(request.status, request.getResponseHeader("Content-Type"), request.responseText));
-    };
-    signal.addEventListener("abort", () => request.abort());
-    request.send(form);
-  });
-}
+export const deleteJob = (id: string) => send(jobAddress(id), undefined, { method: "DELETE" });
+export const endJob = (id: string, how: "cancel" | "stop") =>
+  send(`${jobAddress(id)}/${how}`, undefined, { method: "POST" });
 
 function watchEvents(job: Job, onChange: (job: Job) => void, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -9,6 +9,7 @@ import { showResult } from "./result";
 
 const PREVIEW_AFTER_MS = 1500; // a quicker job shows its result first
 const WAITING_POINTS = 300_000; // few, as thinning takes cores from the job
+const WAITING_STAGE = "waiting for files";
 
 function heading(job: Job, notices: HTMLElement) {
   const action = (label: string, work: () => Promise<unknown>, className = "") =>
@@ -56,7 +57,8 @@ export async function showJob(page: HTMLElement, id: string, leaving: AbortSigna
   const body = h("div", "job-body", overlay);
   let shown: Job["status"] | undefined;
   const update = (job: Job) => {
-    progress.show(words(job.progress.stage), job.progress.fraction);
+    if (job.progress.stage === WAITING_STAGE) progress.show("Processing the files");
+    else progress.show(words(job.progress.stage), job.progress.fraction);
     if (job.status === shown) return;
     shown = job.status;
     document.title = `${jobName(job)} · scanfit`;
@@ -68,9 +70,16 @@ export async function showJob(page: HTMLElement, id: string, leaving: AbortSigna
   if (!job.result) {
     const replaced = new AbortController();
     leaving.addEventListener("abort", () => replaced.abort());
-    // The scan is only a backdrop: the job's own error says all that is wrong with it.
-    setTimeout(() => showScan(job, body, replaced.signal).catch(() => {}), hasEnded(job) ? 0 : PREVIEW_AFTER_MS);
-    job = await followJob(job, update, leaving);
+    let scanAsked = false;
+    const onChange = (now: Job) => {
+      update(now);
+      if (scanAsked || now.result || now.progress.stage === WAITING_STAGE) return;
+      scanAsked = true;
+      // The scan is only a backdrop: the job's own error says all that is wrong with it.
+      setTimeout(() => showScan(now, body, replaced.signal).catch(() => {}), hasEnded(now) ? 0 : PREVIEW_AFTER_MS);
+    };
+    job = await followJob(job, onChange, leaving);
+    onChange(job);
     dispatchEvent(new Event("jobschange"));
     if (job.result) replaced.abort();
   }

@@ -1,5 +1,5 @@
 // The first page: send files, or try a sample.
-import { createJob } from "../api/client";
+import { createJob, type NewJob } from "../api/submit";
 import type { JobType } from "../api/types";
 import { SAMPLES, type Sample } from "../samples/samples";
 import { attempt, button, fill, h, ProgressBar, select } from "../ui/dom";
@@ -53,25 +53,7 @@ class DropZone {
   }
 }
 
-interface Request {
-  type: string;
-  name: string;
-  clouds: File[];
-  prior?: File;
-  units: string;
-  /** JSON, which the service checks. */
-  options: string;
-}
-
-function formOf({ clouds, prior, ...fields }: Request) {
-  const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) form.append(name, value);
-  for (const cloud of clouds) form.append("cloud", cloud);
-  if (prior) form.append("prior", prior);
-  return form;
-}
-
-function sampleRequest(type: string, sample: Sample): Request {
+function sampleRequest(type: string, sample: Sample): NewJob {
   const { cloud, prior, options = {} } = sample.make();
   return {
     type,
@@ -83,7 +65,7 @@ function sampleRequest(type: string, sample: Sample): Request {
   };
 }
 
-function jobForm(submit: (request: () => Request) => void) {
+function jobForm(submit: (request: () => NewJob) => void) {
   const radios = Object.keys(PURPOSES).map((value, i) =>
     h("input", { type: "radio", name: "type", value, checked: i === 0 }),
   );
@@ -134,10 +116,8 @@ function jobForm(submit: (request: () => Request) => void) {
 export function showNewJob(page: HTMLElement, leaving: AbortSignal) {
   const status = h("div", "status");
   const controls = h("fieldset");
-  const submit = async (request: () => Request) => {
+  const submit = async (request: () => NewJob) => {
     const [progress, upload] = [new ProgressBar(), new AbortController()];
-    const onSent = (share: number) =>
-      share < 1 ? progress.show("Uploading", share) : progress.show("Reading the files");
     progress.show("Preparing");
     fill(
       status,
@@ -151,7 +131,7 @@ export function showNewJob(page: HTMLElement, leaving: AbortSignal) {
     controls.disabled = true;
     await attempt(status, async () => {
       // An upload goes on if the user looks at another job meanwhile.
-      const job = await createJob(formOf(request()), onSent, upload.signal);
+      const job = await createJob(request(), progress.show.bind(progress), upload.signal);
       if (leaving.aborted) dispatchEvent(new Event("jobschange"));
       else location.hash = `#/jobs/${job.id}`;
     });
