@@ -3,7 +3,7 @@
 BUILD := build$(addprefix /,$(SANITIZE))$(addprefix /,$(ISA))
 
 CFLAGS ?= -O2 -g
-LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -fopenmp-simd
+LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -isystem /usr/include/postgresql -fopenmp-simd
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 # No contraction, so that every instruction set rounds alike. The other two let sqrtf and selects be vectorised.
 NUMERICS := -ffp-contract=off -fno-math-errno -fno-trapping-math
@@ -131,7 +131,7 @@ test:
 	@scripts/setup build run test
 	@scripts/setup-laszip || true
 	@scripts/setup-seaweedfs || true
-	@scripts/with-s3 $(MAKE) --silent test-each-build
+	@scripts/with-s3 scripts/with-postgres $(MAKE) --silent test-each-build
 	@$(if $(SANITIZE),,$(MAKE) --silent browser)
 
 .PHONY: test-each-build
@@ -144,8 +144,10 @@ test-each-build:
 # ONLY=word runs the suites whose path holds that word, or the end-to-end tests whose name does.
 unit: $(foreach suite,$(SUITES:.c=),$(if $(findstring $(or $(ONLY),/),$(suite)),$(BUILD)/$(suite).run))
 
+ON_POSTGRES_TOO := test_overlap test_stores test_tokens
 %.run: %
 	@$(BESIDE) $<
+	@$(if $(filter $(notdir $<),$(ON_POSTGRES_TOO)),SCANFIT_TEST_ON_POSTGRES=1 scripts/with-postgres $<)
 
 %/test_blobs.run: BESIDE = scripts/with-s3
 

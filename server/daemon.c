@@ -75,9 +75,9 @@ static void exit_now(int number) {
 
 static bool run(daemon_state *self) {
     job_store *jobs = self->shared.storage.jobs;
-    jobs->listen(jobs, on_job_change, self);
     jobs->listen_for_ends(jobs, job_record_end, self->shared.metrics);
     if (uv_poll_init(&self->loop, &self->stop, self->stop_signals) != 0) return log_errno("cannot watch for signals");
+    jobs->listen(jobs, on_job_change, self);
     uv_timer_init(&self->loop, &self->drain);
     self->stop.data = self->drain.data = self;
     uv_poll_start(&self->stop, UV_READABLE, on_stop_signal);
@@ -93,6 +93,7 @@ static bool run(daemon_state *self) {
     watch_close(self->shared.watch);
     bool served = self->http != NULL;
     http_stop(self->http);
+    jobs->listen(jobs, NULL, NULL);
     return served;
 }
 
@@ -121,8 +122,9 @@ bool daemon_serve(const settings *given) {
     service *shared = &self.shared;
     limits_init(&shared->limits, given);
     shared->metrics = metrics_new();
+    storage_settings stores = {given->data_dir, given->database, given->blobs, given->lease_seconds};
     bool served = false;
-    if (load_network(shared) && storage_open(&shared->storage, given->data_dir) && set_up_access(shared) &&
+    if (load_network(shared) && storage_open(&shared->storage, &stores) && set_up_access(shared) &&
         uv_loop_init(&self.loop) == 0) {
         log_line("data in %s; %d workers share %d threads", given->data_dir, given->workers, given->threads);
         shared->watch = watch_new();

@@ -20,6 +20,12 @@ static const setting SETTINGS[] = {
      "the address to listen on; off loopback, tokens apply"},
     {"--port", "SCANFIT_PORT", "8080", offsetof(settings, port), 0, 65535, "0 takes any free port"},
     {"--data-dir", "SCANFIT_DATA_DIR", DEFAULT_DATA_DIR, offsetof(settings, data_dir), 0, 0, "created when missing"},
+    {"--database", "SCANFIT_DATABASE", NULL, offsetof(settings, database), 0, 0,
+     "a postgres:// URL that several nodes share (default: SQLite in the data folder)"},
+    {"--blobs", "SCANFIT_BLOBS", NULL, offsetof(settings, blobs), 0, 0,
+     "s3://BUCKET/PREFIX, for uploads and labels (default: the data folder)"},
+    {"--lease-seconds", "SCANFIT_LEASE_SECONDS", "30", offsetof(settings, lease_seconds), 1, 3600,
+     "how long a node may be silent before others take its jobs"},
     {"--role", "SCANFIT_ROLE", "all", offsetof(settings, given_role), 0, 0,
      "api answers requests, worker runs jobs, and all does both"},
     {"--drain-timeout", "SCANFIT_DRAIN_TIMEOUT", "0", offsetof(settings, drain_seconds), 0, INT_MAX,
@@ -140,7 +146,8 @@ static bool read_access(settings *self, int count, char *const *arguments) {
 static bool read_role(settings *self) {
     static const char *const NAMES[ROLES] = {[ROLE_ALL] = "all", [ROLE_API] = "api", [ROLE_WORKER] = "worker"};
     while (self->role < ROLES && strcmp(self->given_role, NAMES[self->role]) != 0) self->role++;
-    return self->role < ROLES || refuse("--role must be api, worker or all");
+    if (self->role == ROLES) return refuse("--role must be api, worker or all");
+    return self->role == ROLE_ALL || self->database || refuse("--role api or worker needs a --database to share");
 }
 
 /* The unit is required, as a bare 30 that was meant as days would remove everything. */

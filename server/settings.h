@@ -16,18 +16,19 @@ enum {
 typedef enum { ROLE_ALL, ROLE_API, ROLE_WORKER, ROLES } node_role;
 
 typedef struct {
-    const char *host, *data_dir; /* borrowed from the arguments or the environment */
-    const char *model;           /* likewise; NULL for the shipped weights */
-    const char *token;           /* likewise; NULL for none */
-    const char *cors_origins;    /* likewise; a list with commas */
-    const char *given_url;       /* likewise */
-    char public_url[URL_SIZE];   /* that with no final slash; empty for none */
+    const char *host, *data_dir;  /* borrowed from the arguments or the environment */
+    const char *model;            /* likewise; NULL for the shipped weights */
+    const char *token;            /* likewise; NULL for none */
+    const char *cors_origins;     /* likewise; a list with commas */
+    const char *database, *blobs; /* likewise; URLs, or NULL for the data folder */
+    const char *given_url;        /* likewise */
+    char public_url[URL_SIZE];    /* that with no final slash; empty for none */
     const char *given_role;
     node_role role;
     int drain_seconds;
     bool exposed; /* other machines, or any site's pages, can reach the service */
     int port, workers, threads, max_upload_mb, memory_mb;
-    int max_connections, max_queued;
+    int lease_seconds, max_connections, max_queued;
     int idle_timeout;          /* seconds */
     const char *webhook_hosts; /* a list with commas, or NULL */
     const char *given_retention;

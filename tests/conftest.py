@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "export_readers", "spec")
 
+import postgres_server  # noqa: E402
 import s3_server  # noqa: E402
 from harness import Service  # noqa: E402
 
@@ -38,3 +39,15 @@ def s3_variables():
 @pytest.fixture
 def bucket(s3_variables):
     return s3_server.Bucket(s3_variables)
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    with postgres_server.server() as url:
+        yield url
+
+
+@pytest.fixture
+def cluster(postgres_url, bucket):
+    """The variables of an empty database and bucket. Each `launch(env=cluster)` starts one more node on them."""
+    return bucket.env | {"SCANFIT_DATABASE": postgres_server.new_database(postgres_url), "SCANFIT_BLOBS": bucket.url}

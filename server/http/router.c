@@ -11,8 +11,11 @@ static bool path_matches(const char *pattern, const char *path, request *self) {
     size_t before = (size_t)(slot - pattern);
     if (strncmp(pattern, path, before) != 0) return false;
     size_t length = strcspn(path + before, "/");
-    snprintf(strncmp(slot, "{id}", 4) == 0 ? self->id : self->format, sizeof self->id, "%.*s", (int)length,
-             path + before);
+    char *value = strncmp(slot, "{id}", 4) == 0 ? self->id : self->format;
+    snprintf(value, sizeof self->id, "%.*s", (int)length, path + before);
+    /* Nothing has such a name, and PostgreSQL would refuse to look for one that is not UTF-8. */
+    for (char *c = value; *c; c++)
+        if ((unsigned char)*c > '~') *c = '?';
     return length > 0 && path_matches(strchr(slot, '}') + 1, path + before + length, self);
 }
 

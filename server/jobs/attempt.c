@@ -80,6 +80,18 @@ static sf_model *fit(attempt *self, spool *labels, api_problem *problem) {
     return model;
 }
 
+/* Whether to try again, after a pause. A store that is out of reach is no fault of the job's. */
+static bool waits_out(attempt *self, store_status status) {
+    if (status != STORE_UNAVAILABLE || self->abandoned) return false;
+    uv_sleep(RETRY_MS);
+    return true;
+}
+
+static void requeue(attempt *self) {
+    job_store *jobs = self->shared->storage.jobs;
+    for (store_status status = STORE_UNAVAILABLE; waits_out(self, status);) status = jobs->release(jobs, &self->lease);
+}
+
 /* Returns whether the job needs no other outcome. */
 static bool store_success(attempt *self, const sf_model *model, spool *labels, api_problem *problem) {
     storage *stores = &self->shared->storage;
@@ -87,9 +99,13 @@ static bool store_success(attempt *self, const sf_model *model, spool *labels, a
     if (!result) return api_fail_memory(problem);
     char key[LABELS_KEY_SIZE];
     snprintf(key, sizeof key, "%s-%d.labels", self->lease.job, self->lease.attempt);
-    store_status status = stores->blobs->put(stores->blobs, key, labels);
-    if (status == STORE_OK)
-        status = stores->jobs->finish(stores->jobs, &self->lease, &(job_outcome){result, key, NULL});
+    store_status status = STORE_OK;
+    do status = stores->blobs->put(stores->blobs, key, labels);
+    while (waits_out(self, status));
+    if (status == STORE_OK) {
+        do status = stores->jobs->finish(stores->jobs, &self->lease, &(job_outcome){result, key, NULL});
+        while (waits_out(self, status));
+    }
     if (status != STORE_OK) storage_discard(stores, key);
     free(result);
     return status == STORE_CONFLICT || store_succeeded(status, problem);
@@ -115,6 +131,7 @@ void attempt_run(attempt *self) {
     sf_model *model = begun ? fit(self, labels, &problem) : NULL;
     bool stored = model && store_success(self, model, labels, &problem);
     spool_free(labels);
-    if (!stored) store_failure(self, &problem);
+    if (!stored && problem.kind == API_NOT_READY) requeue(self);
+    if (!stored && problem.kind != API_NOT_READY) store_failure(self, &problem);
     sf_model_free(model);
 }

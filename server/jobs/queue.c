@@ -10,8 +10,8 @@
 
 enum {
     PROGRESS_MS = 100,
-    RENEWAL_MS = JOB_LEASE_MS / 6,
-    PATROL_MS = 2000, /* between looks for dead nodes, and for jobs that a failed claim left waiting */
+    RENEWALS_A_LEASE = 6,
+    PATROLS_A_LEASE = 15, /* looks for dead nodes, and for jobs that a failed claim left waiting */
 };
 
 typedef struct running_job {
@@ -45,7 +45,8 @@ static void report(queue *self, bool even_if_unchanged) {
         attempt_heed_stop(&job->attempt);
         sf_progress progress = sf_task_progress(job->attempt.task);
         bool changed = progress.fraction != job->reported.fraction || progress.stage != job->reported.stage;
-        bool due = even_if_unchanged || changed || now - job->reported_at >= RENEWAL_MS;
+        bool due =
+            even_if_unchanged || changed || now - job->reported_at >= (uint64_t)jobs->lease_ms / RENEWALS_A_LEASE;
         if (!due || job->attempt.abandoned) continue;
         job->reported = progress;
         job->reported_at = now;
@@ -143,11 +144,13 @@ void queue_notify(queue *self, job_status status) {
     if (status == JOB_CANCELED || status == JOB_QUEUED) uv_async_send(&self->wake);
 }
 
-static char *crash_error(void) {
+static char *crash_error(int deaths) {
     api_problem problem;
-    api_fail(&problem, API_CRASHED,
-             "the service died twice while this was its only running job, so the job will not run again. If it ran out "
-             "of memory, give it more, or fit fewer points with the option region or spacing");
+    api_fail(
+        &problem, API_CRASHED,
+        "the service died %d times while this was its only running job, so the job will not run again. If it ran out "
+        "of memory, give it more, or fit fewer points with the option region or spacing",
+        deaths);
     return api_dump(api_problem_json(&problem));
 }
 
@@ -160,7 +163,7 @@ queue *queue_new(service *shared, uv_loop_t *loop) {
     self->claiming = shared->settings.role != ROLE_API;
     self->load =
         (admission){.workers = shared->settings.workers, .memory = memory_for_jobs(shared->settings.memory_mb)};
-    self->crash_error = crash_error();
+    self->crash_error = crash_error(shared->storage.jobs->fatal_deaths);
     /* The variable is libuv's only setting for the size of its pool. */
     if (!self->crash_error || uv_os_setenv("UV_THREADPOOL_SIZE", workers) != 0 ||
         uv_async_init(loop, &self->wake, on_wake) != 0) {
@@ -172,7 +175,7 @@ queue *queue_new(service *shared, uv_loop_t *loop) {
     uv_timer_init(loop, &self->progress);
     uv_timer_init(loop, &self->patrol);
     self->wake.data = self->progress.data = self->patrol.data = self;
-    uv_timer_start(&self->patrol, on_patrol, 0, PATROL_MS);
+    uv_timer_start(&self->patrol, on_patrol, 0, (uint64_t)shared->storage.jobs->lease_ms / PATROLS_A_LEASE);
     return self;
 }
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "server/base/clock.h"
 #include "server/base/text.h"
 #include "server/store/driver.h"
 
@@ -9,6 +10,14 @@ void database_init(database *self, const driver *operations) {
 
 void database_close(database *self) {
     if (self) self->driver->close(self);
+}
+
+bool database_is_shared(const database *self) {
+    return self->driver->is_shared;
+}
+
+bool database_is_in_doubt(const database *self) {
+    return clock_steady_ms() < self->in_doubt_until;
 }
 
 void database_listen(database *self, job_listener *listener, void *context) {
@@ -54,7 +63,11 @@ void transaction_announce(transaction *write, const char *id, job_status status)
 }
 
 store_status transaction_end(transaction *self, store_status status) {
-    return self->database->driver->end(self, status, false);
+    return self->database->driver->end(self, status, COMMIT_PLAINLY);
+}
+
+store_status transaction_end_lightly(transaction *write, store_status status) {
+    return write->database->driver->end(write, status, COMMIT_LIGHTLY);
 }
 
 store_status database_sync(database *self) {
@@ -62,7 +75,7 @@ store_status database_sync(database *self) {
 }
 
 store_status database_end_durably(database *self, transaction *write, store_status status) {
-    return self->driver->end(write, status, true);
+    return self->driver->end(write, status, COMMIT_DURABLY);
 }
 
 const char *sql_column_text(sql_row *row, int column) {

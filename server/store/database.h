@@ -43,7 +43,13 @@ typedef void sql_visitor(void *context, sql_row *row);
 
 /* Opens or creates the database in the folder at `path`. Logs the cause and returns NULL on failure. */
 database *database_open_sqlite(const char *path);
+/* The same for PostgreSQL, by a URL that no message repeats. */
+database *database_open_postgres(const char *url, bool may_create);
 void database_close(database *self);
+/* Whether other nodes may be using it. */
+bool database_is_shared(const database *self);
+/* Whether a write that gave STORE_UNAVAILABLE may be invisible now, and commit later. */
+bool database_is_in_doubt(const database *self);
 /* The listener hears what every node announces. Once this returns, the one before it is no longer called. */
 void database_listen(database *self, job_listener *listener, void *context);
 
@@ -63,12 +69,14 @@ void transaction_announce(transaction *write, const char *id, job_status status)
 /* Commits if `status` is STORE_OK, and otherwise rolls back. Returns a statement's failure, or else `status`.
  * The commit survives the process, and never without those before it. */
 store_status transaction_end(transaction *self, store_status status);
+/* The same for a write that matters little: it may also be lost if the database's server crashes. */
+store_status transaction_end_lightly(transaction *write, store_status status);
 /* Makes every commit so far survive a power loss. */
 store_status database_sync(database *self);
 /* transaction_end, and a sync if it committed. The announcement waits for the sync. */
 store_status database_end_durably(database *self, transaction *write, store_status status);
 
-/* SQL's NULL gives NULL or 0. Pointers last until the visitor returns. */
+/* SQL's NULL gives NULL or 0. Pointers last until the visitor returns or, for a blob, reads another. */
 const char *sql_column_text(sql_row *row, int column);
 int64_t sql_column_integer(sql_row *row, int column);
 double sql_column_real(sql_row *row, int column);

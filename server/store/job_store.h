@@ -141,9 +141,6 @@ typedef struct {
     const char *result, *labels, *error;
 } job_outcome;
 
-/* Milliseconds that a claim or a report of progress holds a job for. */
-enum { JOB_LEASE_MS = 30000 };
-
 /* Told, on any thread, that a job has changed or gone. A NULL id stands for any number of jobs. */
 typedef void job_listener(void *context, const char *id, job_status status);
 /* With a NULL id: anything may have happened. A cancel is the change that makes a node look at all that it does. */
@@ -162,7 +159,10 @@ typedef void job_end_listener(void *context, const job_ending *job);
 typedef struct job_store job_store;
 
 struct job_store {
-    /* Call it before other threads use the store. */
+    int lease_ms;     /* how long a claim or a report of progress holds a job */
+    int fatal_deaths; /* a job fails once it has died this often as its node's only job */
+
+    /* The listener is told of every node's changes. Once this returns, the one before it is no longer called. */
     void (*listen)(job_store *self, job_listener *listener, void *context);
     /* Likewise. This one hears only of the jobs that calls on this node end, and of each once. */
     void (*listen_for_ends)(job_store *self, job_end_listener *listener, void *context);
@@ -199,14 +199,14 @@ struct job_store {
      * claim survives the death of the process, but not always a power loss. */
     store_status (*claim)(job_store *self, const job_claim *claim, job_visitor *visit, void *context);
     /* These three give STORE_CONFLICT if the job was canceled, removed or claimed again. Progress renews the lease, and
-     * is as durable as a claim. A release puts the job back in the queue, with nothing held against it. */
+     * may be lost in a crash. A release puts the job back in the queue, with nothing held against it. */
     store_status (*progress)(job_store *self, const job_lease *lease, sf_progress progress);
     store_status (*finish)(job_store *self, const job_lease *lease, const job_outcome *outcome);
     store_status (*release)(job_store *self, const job_lease *lease);
     /* STORE_OK if the job was asked to stop, STORE_MISSING if not. */
     store_status (*must_stop)(job_store *self, const job_lease *lease);
-    /* Queues the jobs of other nodes whose leases have all run out. A job that has now died twice as its node's only
-     * job fails with `error` instead. */
+    /* Queues the jobs of other nodes whose leases have all run out. A job that has now died `fatal_deaths` times
+     * fails with `error` instead. Call it several times a lease: while no node does, leases do not run out. */
     store_status (*recover)(job_store *self, const char *node, const char *error);
 
     void (*close)(job_store *self);

@@ -18,12 +18,12 @@ static const char FILES[] =
     "CREATE INDEX files_of_owner ON files (owner, kind, position);";
 
 static const char JOBS[] =
-    "CREATE TABLE jobs (" POSITION ", id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, idempotency_key TEXT,"
+    "CREATE TABLE jobs (" POSITION ", id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, idempotency_key BYTEA,"
     "  status TEXT NOT NULL, revision BIGINT NOT NULL, fraction FLOAT NOT NULL DEFAULT 0, stage TEXT,"
     "  created_at BIGINT NOT NULL, started_at BIGINT, finished_at BIGINT,"
     "  attempt BIGINT NOT NULL DEFAULT 0, node TEXT, lease_until BIGINT, stop_asked BIGINT NOT NULL DEFAULT 0,"
     "  memory_fixed BIGINT NOT NULL, memory_per_point BIGINT NOT NULL, memory_per_prior_shape BIGINT NOT NULL,"
-    "  memory BIGINT, lane BIGINT, turn BIGINT, lone_deaths BIGINT NOT NULL DEFAULT 0,"
+    "  memory BIGINT, lane BIGINT, turn BIGINT, lone_deaths BIGINT NOT NULL DEFAULT 0, blamed_attempt BIGINT,"
     "  labels TEXT, error TEXT, request TEXT NOT NULL, fingerprint TEXT, result TEXT);"
     "CREATE INDEX jobs_of_owner ON jobs (owner, position);"
     "CREATE INDEX jobs_by_status ON jobs (owner, status, position);"
@@ -34,6 +34,9 @@ static const char JOBS[] =
     "CREATE UNIQUE INDEX jobs_by_key ON jobs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;"
     "CREATE INDEX ended_jobs ON jobs (finished_at) WHERE finished_at IS NOT NULL;"
     "CREATE INDEX jobs_by_labels ON jobs (labels) WHERE labels IS NOT NULL;";
+
+/* When a node last looked for lapsed leases. */
+static const char PATROL[] = "CREATE TABLE patrol (at BIGINT NOT NULL); INSERT INTO patrol VALUES (0);";
 
 static const char JOB_INPUTS[] =
     "CREATE TABLE job_inputs (job TEXT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (job, file))" WITHOUT_ROWID ";"
@@ -74,5 +77,5 @@ static const char WEBHOOKS[] =
     "CREATE TABLE webhook_keys (owner TEXT PRIMARY KEY, key BYTEA NOT NULL, old_key BYTEA, old_until BIGINT);";
 
 const char *const SCHEMA[] = {
-    BLOBS, BLOB_HOME, FILES, JOBS, JOB_INPUTS, UPLOADS, TOKENS, WEBHOOKS, NULL,
+    BLOBS, BLOB_HOME, FILES, JOBS, PATROL, JOB_INPUTS, UPLOADS, TOKENS, WEBHOOKS, NULL,
 };

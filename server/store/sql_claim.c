@@ -62,7 +62,7 @@ static store_status claim(job_store *store, const job_claim *wanted, job_visitor
                          "  attempt = attempt + 1, node = ?1, lease_until = now_ms() + ?2 "
                          "WHERE position = (SELECT position " QUEUED_IN("?3") " AND memory <= ?4" FIRST SQL_SKIP_LOCKED
                                                                               ") RETURNING " JOB_COLUMNS ", NULL",
-                         SQL_VALUES(SQL_TEXT(wanted->node), SQL_INTEGER(JOB_LEASE_MS), SQL_INTEGER(wanted->lane),
+                         SQL_VALUES(SQL_TEXT(wanted->node), SQL_INTEGER(store->lease_ms), SQL_INTEGER(wanted->lane),
                                     SQL_INTEGER((int64_t)wanted->most_memory)),
                          visit_claimed, &claimed);
     transaction_announce(write, claimed.id, JOB_RUNNING);

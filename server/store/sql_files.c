@@ -62,7 +62,8 @@ static store_status names_blob(job_store *store, const char *key) {
                         "SELECT 1 FROM files WHERE id = ?1 UNION ALL SELECT 1 FROM jobs WHERE labels = ?1 "
                         "UNION ALL SELECT 1 FROM upload_parts WHERE key = ?1",
                         SQL_VALUES(SQL_TEXT(key)));
-    return transaction_end(read, named ? STORE_OK : STORE_MISSING);
+    store_status unnamed = database_is_in_doubt(rows_of(store)) ? STORE_UNAVAILABLE : STORE_MISSING;
+    return transaction_end(read, named ? STORE_OK : unnamed);
 }
 
 void sql_files_provide(job_store *store) {

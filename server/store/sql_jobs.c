@@ -17,6 +17,11 @@ static void keep_earlier_job(void *context, sql_row *row) {
     earlier->same_request = sql_column_integer(row, 1);
 }
 
+/* A header may hold any bytes, and PostgreSQL's text may not. */
+static sql_value key_of(const new_job *job) {
+    return SQL_BLOB(job->idempotency_key, job->idempotency_key ? strlen(job->idempotency_key) : 0);
+}
+
 static store_status insert_job(transaction *write, const new_job *job, added_job *added) {
     for (size_t i = 0; i < job->file_count; i++) sql_insert_file(write, &job->files[i], true);
     for (size_t i = 0; i < job->input_count; i++) {
@@ -31,7 +36,7 @@ static store_status insert_job(transaction *write, const new_job *job, added_job
             "INSERT INTO jobs (id, owner, request, idempotency_key, fingerprint, status, stage, revision, created_at, "
             "  memory_fixed, memory_per_point, memory_per_prior_shape) "
             "VALUES (?1, ?2, ?3, ?4, ?5, 'queued', " WAITING_STAGE("?1") ", next_revision(), now_ms(), ?6, ?7, ?8)",
-            SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), SQL_TEXT(job->idempotency_key),
+            SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), key_of(job),
                        SQL_TEXT(job->fingerprint), SQL_INTEGER((int64_t)job->memory.fixed),
                        SQL_INTEGER((int64_t)job->memory.per_point), SQL_INTEGER((int64_t)job->memory.per_prior_shape)));
     sql_run(write,
@@ -71,8 +76,7 @@ static store_status add_job(job_store *store, const new_job *job, added_job *add
     earlier_job earlier = {added, false};
     if (job->idempotency_key &&
         sql_each(write, "SELECT id, fingerprint = ?1 FROM jobs WHERE owner = ?2 AND idempotency_key = ?3",
-                 SQL_VALUES(SQL_TEXT(job->fingerprint), SQL_TEXT(job->owner), SQL_TEXT(job->idempotency_key)),
-                 keep_earlier_job, &earlier))
+                 SQL_VALUES(SQL_TEXT(job->fingerprint), SQL_TEXT(job->owner), key_of(job)), keep_earlier_job, &earlier))
         return database_end_durably(rows_of(store), write, earlier.same_request ? STORE_OK : STORE_CONFLICT);
     added->queue_is_full = queue_is_full(write, job->owner, job->max_queued);
     if (added->queue_is_full) return transaction_end(write, STORE_CONFLICT);
@@ -185,7 +189,7 @@ static void close_store(job_store *store) {
     free(store);
 }
 
-job_store *sql_jobs_open(database *rows) {
+job_store *sql_jobs_open(database *rows, int lease_ms) {
     static const job_store OPERATIONS = {.listen = listen_to,
                                          .add_job = add_job,
                                          .check_queue = check_queue,
@@ -199,6 +203,7 @@ job_store *sql_jobs_open(database *rows) {
     sql_jobs *self = malloc(sizeof *self);
     if (!self) return NULL;
     *self = (sql_jobs){.interface = OPERATIONS, .rows = rows};
+    self->interface.lease_ms = lease_ms;
     sql_files_provide(&self->interface);
     sql_claim_provide(&self->interface);
     sql_leases_provide(&self->interface);

@@ -6,7 +6,7 @@
 #include "server/store/job_store.h"
 #include "server/store/token_store.h"
 
-job_store *sql_jobs_open(database *rows);
+job_store *sql_jobs_open(database *rows, int lease_ms);
 token_store *sql_tokens_open(database *rows);
 
 /* Ends every lease, for a node that knows it has the database to itself. */

@@ -49,7 +49,19 @@ static store_status add(token_store *store, const token_row *token) {
     return database_end_durably(rows_of(store), write, status);
 }
 
+static bool has_tokens(transaction *current) {
+    return sql_run(current, "SELECT 1 FROM tokens LIMIT 1", NULL);
+}
+
+static store_status add_first(token_store *store, const token_row *token) {
+    transaction *write = begin_write(rows_of(store));
+    if (has_tokens(write)) return transaction_end(write, STORE_CONFLICT);
+    insert(write, token);
+    return database_end_durably(rows_of(store), write, STORE_OK);
+}
+
 static store_status set_environment(token_store *store, const token_row *token) {
+    if (!token && database_is_shared(rows_of(store))) return STORE_OK;
     transaction *write = begin_write(rows_of(store));
     sql_run(write, REVOKE("from_environment = 1 AND id <> ?1"), SQL_VALUES(SQL_TEXT(token ? token->id : "")));
     if (token) insert(write, token);
@@ -76,7 +88,7 @@ static store_status find(token_store *store, const char *id, token_row *found) {
 
 static store_status any(token_store *store) {
     transaction *read = database_read(rows_of(store));
-    return transaction_end(read, sql_run(read, "SELECT 1 FROM tokens LIMIT 1", NULL) ? STORE_OK : STORE_MISSING);
+    return transaction_end(read, has_tokens(read) ? STORE_OK : STORE_MISSING);
 }
 
 typedef struct {
@@ -124,6 +136,7 @@ static bool read_key(database *rows, unsigned char key[TOKEN_KEY_BYTES]) {
 
 token_store *sql_tokens_open(database *rows) {
     token_store operations = {.add = add,
+                              .add_first = add_first,
                               .set_environment = set_environment,
                               .find = find,
                               .any = any,

@@ -115,7 +115,7 @@ static store_status sync_log(database *base) {
     return fdatasync(((sqlite_database *)base)->log) == 0 ? STORE_OK : store_errno("sync the database");
 }
 
-static store_status end(transaction *current, store_status status, bool durably) {
+static store_status end(transaction *current, store_status status, commit_kind kind) {
     sqlite_connection *self = (sqlite_connection *)current;
     if (status == STORE_OK) sql_run(current, "COMMIT", NULL);
     transaction ended = *current;
@@ -123,7 +123,7 @@ static store_status end(transaction *current, store_status status, bool durably)
     pthread_mutex_unlock(&self->lock);
     if (ended.failure != STORE_OK) return ended.failure;
     if (status != STORE_OK) return status;
-    if (durably) status = sync_log(ended.database);
+    if (kind == COMMIT_DURABLY) status = sync_log(ended.database);
     database_tell(ended.database, &ended.news);
     return status;
 }
@@ -208,7 +208,7 @@ static void close_database(database *base) {
 }
 
 database *database_open_sqlite(const char *path) {
-    static const driver SQLITE = {begin, run, end, sync_log, read_column, close_database};
+    static const driver SQLITE = {false, begin, run, end, sync_log, read_column, close_database};
     sqlite_database *self = calloc(1, sizeof *self);
     if (!self) return NULL;
     database_init(&self->base, &SQLITE);

@@ -33,7 +33,10 @@ struct token_store {
     /* STORE_MISSING if its maker has gone, and STORE_CONFLICT past MAX_DERIVED_TOKENS. Derived tokens that have expired
      * are dropped. */
     store_status (*add)(token_store *self, const token_row *token);
-    /* Makes this the one token from the environment, and revokes any other. NULL leaves none. */
+    /* STORE_CONFLICT if there is a token already. */
+    store_status (*add_first)(token_store *self, const token_row *token);
+    /* Makes this the one token from the environment, and revokes any other. NULL leaves none, except in a shared
+     * database, where it changes nothing: another node may have the variable. */
     store_status (*set_environment)(token_store *self, const token_row *token);
     /* Finds expired tokens too. */
     store_status (*find)(token_store *self, const char *id, token_row *found);

@@ -12,13 +12,17 @@
 enum { MAX_DAYS = 36500, DAY_MS = 86400000, DATE_SIZE = sizeof "2000-01-01T00:00:00Z" };
 
 typedef struct {
-    const char *operand, *data_dir;
+    const char *operand;
+    storage_settings storage;
     int days;
 } token_settings;
 
 static const setting FLAGS[] = {
     {"--days", NULL, NULL, offsetof(token_settings, days), 1, MAX_DAYS, "until a new token expires (default: never)"},
-    {"--data-dir", "SCANFIT_DATA_DIR", DEFAULT_DATA_DIR, offsetof(token_settings, data_dir), 0, 0, "the service's"},
+    {"--data-dir", "SCANFIT_DATA_DIR", DEFAULT_DATA_DIR, offsetof(token_settings, storage.data_dir), 0, 0,
+     "the service's"},
+    {"--database", "SCANFIT_DATABASE", NULL, offsetof(token_settings, storage.database), 0, 0,
+     "the service's, if it has one"},
     {0},
 };
 
@@ -32,12 +36,17 @@ void token_print_help(FILE *out) {
     flags_print(FLAGS, out);
 }
 
+/* The URL may hold a password. */
+static const char *place_of(const token_settings *given) {
+    return given->storage.database ? "the database" : given->storage.data_dir;
+}
+
 static bool create(token_store *store, const token_settings *given) {
     char secret[TOKEN_SECRET_SIZE];
     int64_t expires_at = given->days ? clock_wall_ms() + (int64_t)given->days * DAY_MS : TOKEN_NEVER_EXPIRES;
     token_row row = token_new(store, given->operand, expires_at, secret);
     if (store->add(store, &row) != STORE_OK) return false;
-    fprintf(stderr, "made token %s for %s in %s; it cannot be shown again\n", row.id, row.owner, given->data_dir);
+    fprintf(stderr, "made token %s for %s in %s; it cannot be shown again\n", row.id, row.owner, place_of(given));
     return puts(secret) != EOF && fflush(stdout) == 0;
 }
 
@@ -70,7 +79,7 @@ static bool revoke_token(token_store *store, const token_settings *given) {
     if (status == STORE_MISSING) status = token_check(store, given->operand, &row);
     if (status == STORE_OK) status = store->revoke(store, row.id);
     if (status == STORE_MISSING)
-        fprintf(stderr, "scanfit: %s has no such token; see scanfit token list\n", given->data_dir);
+        fprintf(stderr, "scanfit: %s has no such token; see scanfit token list\n", place_of(given));
     if (status != STORE_OK) return false;
     fprintf(stderr, "revoked token %s of %s%s\n", row.id, row.owner,
             row.from_environment ? "; change SCANFIT_TOKEN too, or the next start brings it back" : "");
@@ -108,7 +117,7 @@ int token_command(int count, char *const *arguments) {
     if (!flags_read(FLAGS, &given, count - words, arguments + words) || (creates && !is_owner_name(given.operand)))
         return EXIT_USAGE;
     storage stores;
-    bool done = storage_open_tokens(&stores, given.data_dir, creates) && chosen->run(stores.tokens, &given);
+    bool done = storage_open_tokens(&stores, &given.storage, creates) && chosen->run(stores.tokens, &given);
     storage_close(&stores);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -72,7 +72,9 @@ static bool save_secret(int folder, const char *secret) {
 static bool make_first(token_store *store, int data_folder, const char *data_dir) {
     char secret[TOKEN_SECRET_SIZE];
     token_row row = token_new(store, DEFAULT_OWNER, TOKEN_NEVER_EXPIRES, secret);
-    if (!save_secret(data_folder, secret) || store->add(store, &row) != STORE_OK) return false;
+    store_status status = save_secret(data_folder, secret) ? store->add_first(store, &row) : STORE_FAILED;
+    if (status == STORE_CONFLICT) return unlinkat(data_folder, FIRST_TOKEN_FILE, 0) == 0; /* another node was first */
+    if (status != STORE_OK) return false;
     log_line("made a first token; take it from %s/" FIRST_TOKEN_FILE ", and delete that file", data_dir);
     return true;
 }

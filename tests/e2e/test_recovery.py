@@ -38,7 +38,7 @@ def test_interrupted_jobs_run_one_at_a_time_and_only_the_deadly_one_fails(launch
         assert_only_the_first_runs(service.start(), jobs)
         service.stop(signal.SIGKILL)
     failed, second, third = map(service.start().wait, jobs)
-    assert failed["error"]["type"].endswith("crashed") and "twice" in failed["error"]["detail"]
+    assert failed["error"]["type"].endswith("crashed") and "2 times" in failed["error"]["detail"]
     assert second["status"] == third["status"] == "succeeded"
     assert second["finished_at"] <= third["started_at"]
 

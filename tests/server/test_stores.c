@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "server/store/local.h"
-#include "server/store/storage.h"
+#include "tests/support/stores.h"
 #include "tests/support/suite.h"
 #include "tests/support/temporary_folder.h"
 
@@ -11,7 +11,7 @@ static storage stores;
 static job_store *jobs;
 
 static void open_stores(void) {
-    ck_assert(storage_open(&stores, "data"));
+    open_test_stores(&stores);
     jobs = stores.jobs;
 }
 
@@ -29,6 +29,7 @@ static void tear_down(void) {
 static void crash_and_recover(void) {
     storage_close(&stores);
     open_stores();
+    if (stores_are_postgres()) run_test_sql(&stores, "UPDATE jobs SET lease_until = 0");
     ck_assert_int_eq(jobs->recover(jobs, "next", "{}"), STORE_OK);
 }
 
@@ -135,12 +136,58 @@ START_TEST(only_deaths_alone_count) {
         ck_assert_int_eq(jobs->release(jobs, &lease), STORE_OK);
         crash_and_recover();
     }
-    for (int deaths = 0; deaths < 2; deaths++) {
+    for (int deaths = 0; deaths < jobs->fatal_deaths; deaths++) {
         claim("one", "a");
         crash_and_recover();
     }
     ck_assert_int_eq(row_of("a").status, JOB_FAILED);
     claim("one", "b");
+}
+END_TEST
+
+START_TEST(a_node_that_comes_back_clears_its_job_of_the_death) {
+    add("a");
+    for (int pauses = 0; pauses <= jobs->fatal_deaths; pauses++) {
+        job_lease lease = claim("one", "a");
+        crash_and_recover();
+        assert_lease_is_void(&lease);
+    }
+    for (int deaths = 0; deaths < jobs->fatal_deaths; deaths++) {
+        claim("one", "a");
+        crash_and_recover();
+    }
+    ck_assert_int_eq(row_of("a").status, JOB_FAILED);
+}
+END_TEST
+
+static void patrol_as(const char *node) {
+    ck_assert_int_eq(jobs->recover(jobs, node, "{}"), STORE_OK);
+}
+
+START_TEST(leases_do_not_run_out_while_no_node_reaches_the_database) {
+    add("a");
+    claim("one", "a");
+    run_test_sql(&stores, "UPDATE patrol SET at = now_ms() - 3600000");
+    run_test_sql(&stores, "UPDATE jobs SET lease_until = now_ms() - 1000");
+    for (int rounds = 0; rounds < 2; rounds++) patrol_as("two");
+    ck_assert_int_eq(row_of("a").status, JOB_RUNNING);
+    run_test_sql(&stores, "UPDATE jobs SET lease_until = now_ms() - 1000");
+    patrol_as("two");
+    ck_assert_int_eq(row_of("a").status, JOB_QUEUED);
+}
+END_TEST
+
+START_TEST(a_live_node_gives_back_a_claim_that_it_never_heard_of) {
+    add("lost");
+    add("known");
+    claim("one", "lost");
+    claim("one", "known");
+    patrol_as("one");
+    run_test_sql(&stores, "UPDATE jobs SET lease_until = now_ms() - 1000 WHERE id = 'lost'");
+    patrol_as("two");
+    ck_assert_int_eq(row_of("lost").status, JOB_RUNNING);
+    patrol_as("one");
+    ck_assert(row_of("lost").status == JOB_QUEUED && row_of("known").status == JOB_RUNNING);
 }
 END_TEST
 
@@ -201,7 +248,10 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_live_lease_is_left_alone);
     tcase_add_test(tests, interrupted_jobs_wait_in_a_lane_of_their_own);
     tcase_add_test(tests, only_deaths_alone_count);
+    tcase_add_test(tests, a_node_that_comes_back_clears_its_job_of_the_death);
+    tcase_add_test(tests, leases_do_not_run_out_while_no_node_reaches_the_database);
+    tcase_add_test(tests, a_live_node_gives_back_a_claim_that_it_never_heard_of);
     tcase_add_test(tests, a_revision_rises_only_with_a_visible_change);
     tcase_add_test(tests, owners_cannot_reach_each_others_rows);
-    tcase_add_loop_test(tests, a_blob_of_any_size_lasts_as_long_as_a_row_names_it, 0, 4);
+    if (!stores_are_postgres()) tcase_add_loop_test(tests, a_blob_of_any_size_lasts_as_long_as_a_row_names_it, 0, 4);
 }

@@ -4,6 +4,7 @@
 #include "server/base/clock.h"
 #include "server/http/links.h"
 #include "server/tokens/tokens.h"
+#include "tests/support/stores.h"
 #include "tests/support/suite.h"
 #include "tests/support/temporary_folder.h"
 
@@ -14,7 +15,7 @@ static char secret[TOKEN_SECRET_SIZE];
 
 static void set_up(void) {
     enter_temporary_folder();
-    ck_assert(storage_open_tokens(&shared.storage, "data", true));
+    open_test_stores(&shared.storage);
     store = shared.storage.tokens;
     root = token_new(store, "ann", TOKEN_NEVER_EXPIRES, secret);
     ck_assert_int_eq(store->add(store, &root), STORE_OK);
