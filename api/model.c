@@ -8,6 +8,7 @@
 #include "api/shape.h"
 #include "core/base/vec.h"
 #include "core/shapes/shapes.h"
+#include "core/shapes/tube.h"
 
 json_t *api_connection_json(const sf_model *model, size_t index) {
     const sf_connection *link = &model->connections[index];
@@ -66,8 +67,7 @@ static bool describe_element(const reading *in, json_t *item, const char *name) 
 /* Unless it is described otherwise, a lone tube is pipework and several shapes are a rigid body. */
 static bool join_element(const reading *in, json_t *item, const char *name, sf_shape *shape) {
     static const api_field OWNER[] = {{"element", api_read_text, offsetof(sf_element, id), false}, {0}};
-    sf_element element = {.id = shape->id,
-                          .pipework = shape->type == SF_CYLINDER || shape->type == SF_CONE || shape->type == SF_TORUS};
+    sf_element element = {.id = shape->id, .pipework = sf_is_tube(shape)};
     if (!api_read_record(item, name, OWNER, &element, in->problem)) return false;
     json_t *known = json_object_get(in->elements, element.id),
            *description = json_object_get(in->described, element.id);

@@ -6,7 +6,7 @@
 #include "core/exports/export.h"
 #include "core/exports/ifc_bodies.h"
 #include "core/exports/ifc_classes.h"
-#include "core/exports/tubes.h"
+#include "core/exports/joints.h"
 
 static const sf_p21_dialect IFC4 = {
     .schema = "IFC4",

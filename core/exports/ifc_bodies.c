@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/base/vec.h"
-#include "core/exports/tubes.h"
 #include "core/shapes/shapes.h"
+#include "core/shapes/tube.h"
 
 static const char SWEPT[] = "SweptSolid", TESSELLATED[] = "Tessellation";
 

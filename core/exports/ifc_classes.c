@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "core/exports/tubes.h"
+#include "core/shapes/tube.h"
 
 /* The prior's classes that are kept. Each has IfcElement's attributes and an optional PredefinedType, and no more. */
 static const sf_ifc_class KEPT[] = {

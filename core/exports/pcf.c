@@ -3,7 +3,7 @@
 #include "core/base/task.h"
 #include "core/base/vec.h"
 #include "core/exports/export.h"
-#include "core/exports/tubes.h"
+#include "core/exports/joints.h"
 #include "core/shapes/nominal.h"
 
 /* Degrees. An elbow is given by the corner where its tangents meet, which runs off as it nears a half turn. One

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/vec.h"
-#include "core/exports/tubes.h"
+#include "core/shapes/tube.h"
 
 /* A body in the making: each list is emptied into an item of the one before. */
 typedef struct {

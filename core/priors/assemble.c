@@ -46,9 +46,9 @@ static sf_status list_parts(assembly *all) {
     return sf_design_settle(design);
 }
 
-/* Ends a job, and moves what it made into an arena. A job that was given up made nothing. */
+/* Ends a job, and moves what it made into an arena. One that was given up, or misread, made nothing. */
 static sf_status keep(sf_work *work, const sf_body *body, sf_arena *arena, sf_body *kept, const char **problem) {
-    if (!work->stopped && body->count > 0) sf_body_keep(body, arena, kept);
+    if (!work->stopped && !work->misread && body->count > 0) sf_body_keep(body, arena, kept);
     char *text = work->problem[0] ? sf_arena_alloc(arena, strlen(work->problem) + 1, 1) : NULL;
     if (text) *problem = memcpy(text, work->problem, strlen(work->problem) + 1);
     sf_status status = sf_work_end(work);

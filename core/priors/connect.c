@@ -1,11 +1,14 @@
 /* Connections between shapes: wherever pipework meets end to end, at the tees inside an element, and for each two
  * elements that the file says are joined. */
 #include "core/priors/design.h"
+#include "core/priors/geometry/pairs.h"
 
 /* Ends meet if they are within this share of the smaller radius, and face each other to within 25 degrees. */
 static const double MEETING = 0.25, FACING = -0.9;
 /* The cosine of 20 degrees: a branch leaves at a wider angle. */
 static const double BRANCHING = 0.94;
+
+enum { CONNECTION_STEPS = 100, PAIR_STEPS = 200 };
 
 typedef struct {
     sf_work *work;
@@ -22,14 +25,13 @@ static double key_of(const sf_model *model, size_t a, size_t b) {
 }
 
 static void add(joining *state, sf_connection connection) {
-    if (state->status == SF_OK && sf_spend(state->work, 100))
+    if (state->status == SF_OK && sf_spend(state->work, CONNECTION_STEPS))
         state->status = sf_model_add_connection(state->model, connection);
 }
 
 static void join_ends(void *context, size_t first, size_t second) {
     joining *state = context;
-    uint32_t a = state->ends.items[first < second ? first : second],
-             b = state->ends.items[first < second ? second : first];
+    uint32_t a = state->ends.items[first], b = state->ends.items[second];
     sf_tube one = sf_tube_of(&state->model->shapes[a / 2]), other = sf_tube_of(&state->model->shapes[b / 2]);
     double reach = MEETING * fmin(fmin(one.radius[a % 2], other.radius[b % 2]), fmin(one.length, other.length));
     if (a / 2 != b / 2 && sf_dot(one.outward[a % 2], other.outward[b % 2]) < FACING &&
@@ -97,7 +99,7 @@ static void join_elements(joining *state, const size_t *a, const size_t *b) {
     sf_connection best = {a[0], b[0], SF_CONTACT};
     double least = INFINITY;
     for (size_t i = a[0]; i < a[1]; i++)
-        for (size_t k = b[0]; k < b[1] && sf_spend(state->work, 200); k++) {
+        for (size_t k = b[0]; k < b[1] && sf_spend(state->work, PAIR_STEPS); k++) {
             bool first_branches = branches(&shapes[i], &shapes[k]);
             if (first_branches || branches(&shapes[k], &shapes[i])) {
                 add(state, (sf_connection){first_branches ? i : k, first_branches ? k : i, SF_TEE});

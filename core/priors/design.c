@@ -28,7 +28,7 @@ sf_status sf_design_end_entry(sf_design *design, uint32_t entry, size_t first_in
     char problem[SF_PROBLEM_SIZE];
     if (entry == SF_NONE) return sf_design_settle(design);
     memcpy(problem, work->problem, sizeof problem);
-    if (work->stopped) design->instances.count = first_instance;
+    if (work->stopped || work->misread) design->instances.count = first_instance;
     sf_status status = sf_work_renew(work);
     if (!design->entries.items[entry].problem)
         design->entries.items[entry].problem = sf_text(work, problem, strlen(problem));
@@ -37,7 +37,7 @@ sf_status sf_design_end_entry(sf_design *design, uint32_t entry, size_t first_in
 
 sf_status sf_design_settle(sf_design *design) {
     sf_work *work = &design->work;
-    if (work->stopped && work->status == SF_OK && !sf_task_canceled(design->task))
+    if ((work->stopped || work->misread) && work->status == SF_OK && !sf_task_canceled(design->task))
         return sf_fail(design->task, SF_BAD_INPUT, "the file's structure cannot be followed: %s", work->problem);
     return sf_work_renew(work);
 }
@@ -46,6 +46,12 @@ sf_status sf_design_fail_at(const sf_design *design, const char *byte, const cha
     size_t line = 1;
     for (const char *c = design->bytes; c < byte; c++) line += *c == '\n' || (*c == '\r' && c[1] != '\n');
     return sf_fail(design->task, SF_BAD_INPUT, "line %zu: %s", line, message);
+}
+
+sf_status sf_design_check_text(const sf_design *design) {
+    const char *zero = design->bytes + strlen(design->bytes), *end = design->bytes + design->size;
+    while (end > zero && end[-1] == '\0') end--;
+    return end == zero ? SF_OK : sf_design_fail_at(design, zero, "the text is damaged by a zero byte");
 }
 
 double sf_design_adopt_units(sf_design *design, double metres) {

@@ -61,13 +61,15 @@ extern const sf_design_format sf_glb_design, sf_ifc_design, sf_obj_design, sf_pc
 uint32_t sf_design_add_entry(sf_design *design, sf_entry entry);
 void sf_design_add_instance(sf_design *design, sf_instance instance);
 /* Ends the job of listing an element, which keeps the job's problem, and loses its instances from `first_instance` on
- * if the job was given up. */
+ * if the job was given up or misread. */
 sf_status sf_design_end_entry(sf_design *design, uint32_t entry, size_t first_instance);
 /* Ends a job that the file cannot do without. */
 sf_status sf_design_settle(sf_design *design);
 sf_status sf_design_refuse_count(sf_design *design);
 /* Fails with "line N: " and the message, where N is the line that holds the byte. */
 sf_status sf_design_fail_at(const sf_design *design, const char *byte, const char *message);
+/* Fails where a zero byte would end a text before its end. Zeros that pad the file do no harm. */
+sf_status sf_design_check_text(const sf_design *design);
 /* Takes as the design's units the one that is so many metres long, or else metres, and returns its length. */
 double sf_design_adopt_units(sf_design *design, double metres);
 

@@ -1,6 +1,7 @@
 /* The Piping Component File of ISOGEN. A component is a keyword at the start of a line, and its attributes follow. It
  * gives centre lines and nominal bores, so only pipes, bends, tees and reducers have a known surface. */
 #include "core/priors/design.h"
+#include "core/priors/geometry/pairs.h"
 #include "core/priors/lines.h"
 #include "core/shapes/nominal.h"
 
@@ -8,6 +9,8 @@ enum { MAX_PORTS = 4 };
 
 /* Metres. Coordinates are rounded, so ends this close are one joint. */
 static const double JOINT = 0.001;
+/* Metres. A branch is set on a pipe whose centre line passes this close; both ends of that are rounded too. */
+static const double ON_PIPE = 0.01;
 
 typedef struct {
     sf_vec3 at;
@@ -179,25 +182,54 @@ static void add_joint(joints *all, sf_vec3 at, uint32_t owner) {
     SF_PUSH(&all->design->work, &all->places, (sf_ball){at, JOINT / 2 / sf_unit_metres(all->design->units)});
 }
 
-static bool passes_through(const component *pipe, sf_vec3 point, double slack) {
-    sf_vec3 start = pipe->ends[0].at, end = pipe->ends[1].at;
-    return is_a(pipe, "PIPE") && pipe->end_count >= 2 && sf_dot(sf_sub(point, start), sf_sub(point, end)) < 0 &&
-           sf_norm(sf_reject(sf_sub(point, start), sf_normalize(sf_sub(end, start)))) < slack;
+typedef struct {
+    const component *items;
+    double slack;
+    uint32_t *owners; /* of each component's branches */
+} set_on_search;
+
+static bool is_whole_pipe(const component *it) {
+    return it->end_count >= 2 && is_a(it, "PIPE");
 }
 
-/* Components join where their ports meet. The port of a set-on branch or an olet counts as one of the pipe under it. */
+static void note_header(void *context, size_t a, size_t b) {
+    const set_on_search *search = context;
+    size_t branch = search->items[a].end_count == 0 ? a : b, pipe = a + b - branch;
+    if (search->items[branch].end_count > 0 || search->items[pipe].end_count == 0) return;
+    sf_vec3 start = search->items[pipe].ends[0].at, end = search->items[pipe].ends[1].at;
+    sf_vec3 point = search->items[branch].center;
+    if (sf_dot(sf_sub(point, start), sf_sub(point, end)) < 0 &&
+        sf_norm(sf_reject(sf_sub(point, start), sf_normalize(sf_sub(end, start)))) < search->slack)
+        search->owners[branch] = (uint32_t)pipe;
+}
+
+/* The port of a set-on branch or an olet counts as one of the pipe under it. NULL if the work is given up. */
+static const uint32_t *find_branch_owners(const pipeline *file) {
+    sf_work *work = &file->design->work;
+    size_t count = file->components.count, set_on = 0;
+    set_on_search search = {file->components.items, ON_PIPE / sf_unit_metres(file->design->units),
+                            sf_take(work, count, sizeof(uint32_t))};
+    sf_ball *balls = sf_take(work, count, sizeof *balls);
+    for (uint32_t i = 0; balls && i < count; i++) {
+        const component *it = &search.items[i];
+        search.owners[i] = i;
+        set_on += it->end_count == 0;
+        balls[i] = is_whole_pipe(it) ? (sf_ball){sf_scale(sf_add(it->ends[0].at, it->ends[1].at), 0.5),
+                                                 sf_distance(it->ends[0].at, it->ends[1].at) / 2}
+                                     : (sf_ball){it->center, it->end_count == 0 ? 0 : -1};
+    }
+    if (set_on > 0) sf_overlapping_pairs(work, balls, count, note_header, &search);
+    return balls ? search.owners : NULL;
+}
+
+/* Components join where their ports meet. */
 static void link_components(const pipeline *file) {
     joints all = {.design = file->design};
     const component *items = file->components.items;
-    double slack = 10 * JOINT / sf_unit_metres(file->design->units);
-    for (uint32_t i = 0; i < file->components.count; i++) {
+    const uint32_t *owners = find_branch_owners(file);
+    for (uint32_t i = 0; owners && i < file->components.count; i++) {
         for (size_t k = 0; k < items[i].end_count; k++) add_joint(&all, items[i].ends[k].at, i);
-        uint32_t owner = i;
-        for (uint32_t k = 0;
-             items[i].end_count == 0 && owner == i && k < file->components.count && sf_spend(&file->design->work, 5);
-             k++)
-            if (passes_through(&items[k], items[i].center, slack)) owner = k;
-        for (size_t k = 0; k < items[i].branch_count; k++) add_joint(&all, items[i].branches[k].at, owner);
+        for (size_t k = 0; k < items[i].branch_count; k++) add_joint(&all, items[i].branches[k].at, owners[i]);
     }
     sf_overlapping_pairs(&file->design->work, all.places.items, all.places.count, link_owners, &all);
 }
@@ -207,7 +239,8 @@ static sf_status read_pcf(sf_design *design) {
     if (!file) return SF_NO_MEMORY;
     file->design = design;
     design->build = build;
-    sf_status status = read_units(file);
+    sf_status status = sf_design_check_text(design);
+    if (status == SF_OK) status = read_units(file);
     component it = {0};
     for (const char *line = design->bytes; *line && status == SF_OK; line = sf_next_line(line)) {
         bool known;

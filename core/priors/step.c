@@ -30,15 +30,18 @@ static double unit_of(const sf_reader *reader, uint32_t context, sf_entity_type 
     return otherwise;
 }
 
-static uint32_t context_of(const structure *tree, sf_entity representation) {
-    return sf_target(&tree->reader, sf_attribute(representation, 2));
-}
+/* What a representation's items are measured in. */
+typedef struct {
+    uint32_t context;
+    double scale; /* from its own unit to the design's, which is the first that is met */
+} space;
 
-/* From a representation's own unit to the design's, which is the first that is met. */
-static double scale_of(structure *tree, sf_entity representation) {
-    double metres = unit_of(&tree->reader, context_of(tree, representation), P21_LENGTHUNIT, 0);
+/* It costs as much as the list of items is long. */
+static space space_of(structure *tree, uint32_t representation) {
+    uint32_t context = sf_target(&tree->reader, sf_attribute(sf_entity_at(&tree->reader, representation), 2));
+    double metres = unit_of(&tree->reader, context, P21_LENGTHUNIT, 0);
     if (metres > 0 && tree->unit == 0) tree->unit = sf_design_adopt_units(tree->design, metres);
-    return metres > 0 ? metres / tree->unit : 1;
+    return (space){context, metres > 0 ? metres / tree->unit : 1};
 }
 
 static uint32_t product_of(const sf_reader *reader, sf_value shape) {
@@ -50,6 +53,11 @@ static uint32_t product_of(const sf_reader *reader, sf_value shape) {
 
 static void relate(structure *tree, sf_ranking *ranking, uint32_t key, uint32_t value) {
     if (key != SF_NONE && value != SF_NONE) SF_PUSH(tree->reader.work, ranking, (sf_ranked){key, value});
+}
+
+static void relate_both_ways(structure *tree, uint32_t first, uint32_t second) {
+    relate(tree, &tree->relatives, first, second);
+    relate(tree, &tree->relatives, second, first);
 }
 
 static bool is_relationship(sf_entity_type type) {
@@ -70,8 +78,7 @@ static void note_relationship(structure *tree, sf_entity relationship, const sf_
     uint32_t assembly = sf_rank_lookup(usages, relationship.index);
     if (assembly == SF_NONE && !transformation_of(reader, relationship)) {
         if (relationship.type == P21_REPRESENTATIONRELATIONSHIP && !sf_is_complex(relationship)) return;
-        relate(tree, &tree->relatives, first, second);
-        relate(tree, &tree->relatives, second, first);
+        relate_both_ways(tree, first, second);
         return;
     }
     bool swapped = assembly != SF_NONE && sf_rank_lookup(&tree->products, first) == assembly;
@@ -79,10 +86,12 @@ static void note_relationship(structure *tree, sf_entity relationship, const sf_
     relate(tree, &tree->placed, swapped ? second : first, 0);
 }
 
-static void note_record(structure *tree, sf_entity it, sf_ranking *usages) {
+static void note_record(structure *tree, sf_entity it, sf_ranking *usages, sf_ranking *shapes) {
     const sf_reader *reader = &tree->reader;
     if (it.type == P21_SHAPEDEFINITIONREPRESENTATION) {
-        relate(tree, &tree->products, sf_target(reader, sf_attribute(it, 1)), product_of(reader, it.first));
+        uint32_t representation = sf_target(reader, sf_attribute(it, 1)), product = product_of(reader, it.first);
+        relate(tree, &tree->products, representation, product);
+        if (product != SF_NONE) relate(tree, shapes, sf_target(reader, it.first), representation);
     } else if (it.type == P21_MAPPEDITEM) {
         relate(tree, &tree->placed, sf_target(reader, sf_attribute(sf_follow(reader, sf_attribute(it, 1)), 1)), 0);
     } else {
@@ -92,16 +101,26 @@ static void note_record(structure *tree, sf_entity it, sf_ranking *usages) {
     }
 }
 
+/* One shape may have several representations, of which an assembly places only one. */
+static void relate_alternatives(structure *tree, sf_ranking *shapes) {
+    sf_rank(tree->reader.work, shapes);
+    for (size_t i = 1; i < shapes->count; i++)
+        if (shapes->items[i].key == shapes->items[i - 1].key)
+            relate_both_ways(tree, shapes->items[i].index, shapes->items[i - 1].index);
+}
+
 static void index_structure(structure *tree) {
     const sf_exchange *file = tree->reader.file;
     sf_work *work = tree->reader.work;
     sf_ranking usages = {0}; /* the assembly's product, by relationship */
+    sf_ranking shapes = {0}; /* representations, by the shape that they stand for */
     for (uint32_t i = 0; i < file->count; i++) {
         sf_entity_type type = file->records[i].type;
         if (type == P21_SHAPEDEFINITIONREPRESENTATION || type == P21_MAPPEDITEM ||
             type == P21_CONTEXTDEPENDENTSHAPEREPRESENTATION)
-            note_record(tree, sf_entity_at(&tree->reader, i), &usages);
+            note_record(tree, sf_entity_at(&tree->reader, i), &usages, &shapes);
     }
+    relate_alternatives(tree, &shapes);
     sf_rank(work, &tree->products);
     sf_rank(work, &usages);
     for (uint32_t i = 0; i < file->count; i++)
@@ -146,6 +165,7 @@ static void note_problem(structure *tree, occurrence *copy, const char *problem)
 typedef struct trail {
     uint32_t representation;
     const struct trail *above;
+    space space; /* once its items are visited */
 } trail;
 
 static void visit(structure *tree, const trail *here, const sf_affine *place, occurrence *above);
@@ -169,42 +189,47 @@ static void visit_placed(structure *tree, const trail *here, sf_entity relations
         ends[k] = sf_read_placement(reader, sf_attribute(change, 2 + k));
     if (change.type == P21_CARTESIANTRANSFORMATIONOPERATOR3D)
         ends[1] = sf_read_placement(reader, transformation_of(reader, relationship));
-    sf_affine inner = carry(place, ends[swapped], scale_of(tree, sf_entity_at(&tree->reader, child)), ends[!swapped],
-                            scale_of(tree, sf_entity_at(&tree->reader, here->representation)));
-    visit(tree, &(trail){child, here}, &inner, copy);
+    sf_affine inner = carry(place, ends[swapped], space_of(tree, child).scale, ends[!swapped], here->space.scale);
+    visit(tree, &(trail){.representation = child, .above = here}, &inner, copy);
 }
 
 static bool has_faces(sf_entity_type type) {
     return type == P21_MANIFOLDSOLIDBREP || (type >= P21_FACE && type <= P21_COMPLEXTRIANGULATEDSURFACESET);
 }
 
+/* AP242 may hold the triangles of an exact solid beside it, with a link to that. */
+static bool repeats_exact_solid(const sf_reader *reader, uint32_t item) {
+    sf_entity_type type = reader->file->records[item].type;
+    return (type == P21_TESSELLATEDSOLID || type == P21_TESSELLATEDSHELL) &&
+           sf_target(reader, sf_attribute(sf_entity_at(reader, item), 2)) != SF_NONE;
+}
+
 /* A key is an item's record, under that of the context that gives its unit of angles. */
 static void visit_items(structure *tree, const trail *here, const sf_affine *place, occurrence *copy) {
     const sf_reader *reader = &tree->reader;
     sf_entity representation = sf_entity_at(&tree->reader, here->representation);
-    uint64_t context = context_of(tree, representation);
-    double scale = scale_of(tree, representation);
+    uint64_t context = here->space.context;
+    double scale = here->space.scale;
     sf_affine scaling = sf_scaling(scale), scaled = sf_compose(place, &scaling);
     SF_EACH(reference, sf_attribute(representation, 1)) {
         uint32_t item = sf_target(reader, reference);
         sf_entity_type type = item == SF_NONE ? P21_ABSENT : reader->file->records[item].type;
-        if (has_faces(type))
+        if (has_faces(type) && !repeats_exact_solid(reader, item))
             sf_design_add_instance(tree->design,
                                    (sf_instance){context << 32 | item, entry_of(tree, copy), false, scaled});
         if (type != P21_MAPPEDITEM) continue;
         sf_entity mapped = sf_follow_geometry(reader, reference), map = sf_follow(reader, mapped.first);
         uint32_t child = sf_target(reader, sf_attribute(map, 1));
-        sf_affine inner =
-            carry(place, sf_read_placement(reader, map.first), scale_of(tree, sf_entity_at(&tree->reader, child)),
-                  sf_read_placement(reader, sf_attribute(mapped, 1)), scale);
-        visit(tree, &(trail){child, here}, &inner, copy);
+        sf_affine inner = carry(place, sf_read_placement(reader, map.first), space_of(tree, child).scale,
+                                sf_read_placement(reader, sf_attribute(mapped, 1)), scale);
+        visit(tree, &(trail){.representation = child, .above = here}, &inner, copy);
     }
 }
 
 static void visit_family(structure *tree, const trail *here, const sf_affine *place, occurrence *copy) {
     sf_indices family = family_of(tree, here->representation, copy->product);
     for (size_t i = 0; i < family.count; i++) {
-        trail member = {family.items[i], here};
+        trail member = {family.items[i], here, space_of(tree, family.items[i])};
         visit_items(tree, &member, place, copy);
         for (size_t at = sf_rank_find(&tree->placements, member.representation);
              at < tree->placements.count && tree->placements.items[at].key == member.representation &&
@@ -215,18 +240,25 @@ static void visit_family(structure *tree, const trail *here, const sf_affine *pl
 }
 
 static void visit(structure *tree, const trail *here, const sf_affine *place, occurrence *above) {
-    if (here->representation == SF_NONE) return;
+    sf_work *work = tree->reader.work;
+    if (here->representation == SF_NONE) {
+        work->misread = false;
+        return;
+    }
     occurrence own = {sf_rank_lookup(&tree->products, here->representation), SF_NONE, false};
     occurrence *copy = own.product == SF_NONE && above ? above : &own;
     if (above && copy != above) above->has_parts = true;
-    bool endless = tree->reader.work->depth + 1 == SF_MAX_NESTING;
+    bool endless = work->depth + 1 == SF_MAX_NESTING;
     for (const trail *earlier = here->above; earlier; earlier = earlier->above)
         endless |= earlier->representation == here->representation;
-    if (endless) {
+    if (work->misread) {
+        note_problem(tree, copy, "its place in the assembly cannot be read");
+        work->misread = false;
+    } else if (endless) {
         note_problem(tree, copy, "it contains itself, or lies more than 100 assemblies deep");
-    } else if (sf_enter(tree->reader.work)) {
+    } else if (sf_enter(work)) {
         visit_family(tree, here, place, copy);
-        sf_leave(tree->reader.work);
+        sf_leave(work);
     }
     if (own.product != SF_NONE && own.entry == SF_NONE && !own.has_parts)
         note_problem(tree, &own, "it has no solids or faces: only curves, or a reference to another file");
@@ -258,14 +290,14 @@ static sf_status read_step(sf_design *design) {
     for (size_t i = 0; i < tree.products.count; i++) {
         sf_ranked root = tree.products.items[i];
         if ((i == 0 || root.key != tree.products.items[i - 1].key) && is_root(&tree, (uint32_t)root.key, root.index))
-            visit(&tree, &(trail){(uint32_t)root.key, NULL}, &SF_NO_MOTION, NULL);
+            visit(&tree, &(trail){.representation = (uint32_t)root.key}, &SF_NO_MOTION, NULL);
     }
     /* Some files hold geometry and no product, or none that leads to it. */
     bool unclaimed = design->instances.count == 0;
     for (uint32_t i = 0; unclaimed && i < tree.reader.file->count; i++) {
         sf_entity_type type = tree.reader.file->records[i].type;
         if (type >= P21_ADVANCEDBREPSHAPEREPRESENTATION && type <= P21_TESSELLATEDSHAPEREPRESENTATION)
-            visit(&tree, &(trail){i, NULL}, &SF_NO_MOTION, NULL);
+            visit(&tree, &(trail){.representation = i}, &SF_NO_MOTION, NULL);
     }
     return SF_OK;
 }

@@ -14,6 +14,7 @@ sf_status sf_work_renew(sf_work *work) {
     if (sf_task_canceled(allowance->task)) work->status = SF_CANCELED;
     work->steps = 0;
     work->problem[0] = '\0';
+    work->misread = false;
     work->stopped = work->status != SF_OK;
     return work->status;
 }
@@ -29,6 +30,11 @@ void sf_problem(sf_work *work, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(work->problem, sizeof work->problem, format, arguments);
     va_end(arguments);
+}
+
+void sf_misread(sf_work *work, const char *why) {
+    if (!work->misread && !work->stopped) snprintf(work->problem, sizeof work->problem, "%s", why);
+    work->misread = true;
 }
 
 static void give_up(sf_work *work, const char *why) {
@@ -76,9 +82,10 @@ void *sf_take(sf_work *work, size_t count, size_t size) {
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-void *sf_enlarge(sf_work *work, void *items, size_t *capacity, size_t size) {
+void *sf_enlarge(sf_work *work, void *items, size_t *capacity, size_t wanted, size_t size) {
     enum { FIRST_CAPACITY = 8 };
-    size_t wanted = *capacity ? 2 * *capacity : FIRST_CAPACITY;
+    size_t least = *capacity ? 2 * *capacity : FIRST_CAPACITY;
+    if (wanted < least) wanted = least;
     void *larger = allocate(work, wanted, size);
     if (!larger) return items;
     if (items) memcpy(larger, items, *capacity * size);

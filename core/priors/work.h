@@ -31,6 +31,7 @@ typedef struct {
     uint64_t steps;
     size_t bytes;
     int depth;
+    bool misread;                  /* a number or a place could not be read, so what the job makes would be wrong */
     bool stopped;                  /* the job is given up */
     sf_status status;              /* so is the whole import, unless this is SF_OK */
     char problem[SF_PROBLEM_SIZE]; /* the first thing that could not be read */
@@ -42,6 +43,8 @@ sf_status sf_work_renew(sf_work *work);
 sf_status sf_work_end(sf_work *work);
 
 void sf_problem(sf_work *work, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Notes a problem that leaves the job's outcome wrong, and not just incomplete. It hides any lesser one. */
+void sf_misread(sf_work *work, const char *why);
 /* False once the job is given up. */
 bool sf_spend(sf_work *work, uint64_t steps);
 /* Guards a recursion. Leave only after entering. */
@@ -57,15 +60,21 @@ void *sf_take(sf_work *work, size_t count, size_t size);
         size_t count, capacity; \
     }
 
-#define SF_PUSH(work, list, ...)                                                                \
-    do {                                                                                        \
-        __typeof__(*(list)->items) pushed = (__VA_ARGS__);                                      \
-        if ((list)->count == (list)->capacity)                                                  \
-            (list)->items = sf_enlarge(work, (list)->items, &(list)->capacity, sizeof(pushed)); \
-        if ((list)->count < (list)->capacity) (list)->items[(list)->count++] = pushed;          \
+#define SF_PUSH(work, list, ...)                                                       \
+    do {                                                                               \
+        __typeof__(*(list)->items) pushed = (__VA_ARGS__);                             \
+        SF_RESERVE(work, list, (list)->count + 1);                                     \
+        if ((list)->count < (list)->capacity) (list)->items[(list)->count++] = pushed; \
     } while (0)
 
-void *sf_enlarge(sf_work *work, void *items, size_t *capacity, size_t size);
+/* Makes room for so many items. What a list has outgrown stays in use until the work ends. */
+#define SF_RESERVE(work, list, wanted)                                                                         \
+    do {                                                                                                       \
+        if ((wanted) > (list)->capacity)                                                                       \
+            (list)->items = sf_enlarge(work, (list)->items, &(list)->capacity, wanted, sizeof *(list)->items); \
+    } while (0)
+
+void *sf_enlarge(sf_work *work, void *items, size_t *capacity, size_t wanted, size_t size);
 
 typedef SF_LIST(sf_vec3) sf_points;
 typedef SF_LIST(uint32_t) sf_indices;

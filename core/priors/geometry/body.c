@@ -25,26 +25,6 @@ double sf_angle_about(sf_vec3 axis, sf_vec3 from, sf_vec3 to) {
     return angle < 0 ? angle + SF_TURN : angle;
 }
 
-sf_tube sf_tube_of(const sf_shape *shape) {
-    if (shape->type == SF_TORUS) {
-        const sf_torus *bend = &shape->torus;
-        double sweep = bend->sweep_deg / 180 * SF_PI;
-        sf_vec3 first = bend->start_direction, last = sf_rotate(first, sf_scale(bend->axis, sweep));
-        return (sf_tube){{sf_add_scaled(bend->center, first, bend->major_radius),
-                          sf_add_scaled(bend->center, last, bend->major_radius)},
-                         {sf_cross(first, bend->axis), sf_cross(bend->axis, last)},
-                         {bend->minor_radius, bend->minor_radius},
-                         sweep * bend->major_radius};
-    }
-    const sf_cylinder *pipe = &shape->cylinder;
-    sf_cone cone = shape->type == SF_CONE ? shape->cone : (sf_cone){pipe->start, pipe->end, pipe->radius, pipe->radius};
-    sf_vec3 axis = sf_normalize(sf_sub(cone.end, cone.start));
-    return (sf_tube){{cone.start, cone.end},
-                     {sf_scale(axis, -1), axis},
-                     {cone.start_radius, cone.end_radius},
-                     sf_distance(cone.start, cone.end)};
-}
-
 sf_ball sf_ball_around(const sf_shape *shape) {
     if (shape->type == SF_SPHERE) return (sf_ball){shape->sphere.center, shape->sphere.radius};
     if (shape->type == SF_CUBOID) {
@@ -231,27 +211,4 @@ sf_status sf_body_keep(const sf_body *body, sf_arena *arena, sf_body *copy) {
         }
     }
     return SF_OK;
-}
-
-/* Sweep and prune, along a direction that no building is square to. */
-void sf_overlapping_pairs(sf_work *work, const sf_ball *balls, size_t count, sf_pair_visitor visit, void *context) {
-    enum { VISIT_STEPS = 30 };
-    const sf_vec3 along = sf_normalize((sf_vec3){0.7549, 0.5698, 0.3247});
-    sf_ranking order = {0};
-    for (uint32_t i = 0; i < count; i++)
-        if (balls[i].radius >= 0)
-            SF_PUSH(work, &order, (sf_ranked){sf_dot(balls[i].center, along) - balls[i].radius, i});
-    sf_rank(work, &order);
-    sf_ball *sorted = sf_take(work, order.count, sizeof *sorted);
-    if (!sorted) return;
-    for (size_t i = 0; i < order.count; i++) sorted[i] = balls[order.items[i].index];
-    for (size_t i = 0, k = 0; i < order.count && sf_spend(work, k - i); i++) {
-        double high = order.items[i].key + 2 * sorted[i].radius;
-        for (k = i + 1; k < order.count && order.items[k].key <= high; k++) {
-            sf_vec3 gap = sf_sub(sorted[i].center, sorted[k].center);
-            double reach = sorted[i].radius + sorted[k].radius;
-            if (sf_dot(gap, gap) <= reach * reach && sf_spend(work, VISIT_STEPS))
-                visit(context, order.items[i].index, order.items[k].index);
-        }
-    }
 }

@@ -4,6 +4,7 @@
 
 #include "core/priors/work.h"
 #include "core/shapes/shapes.h"
+#include "core/shapes/tube.h"
 
 #define SF_TURN (2 * SF_PI)
 
@@ -40,22 +41,6 @@ sf_status sf_body_keep(const sf_body *body, sf_arena *arena, sf_body *copy);
 sf_vec3 sf_polygon_area(sf_polygon polygon);
 void sf_polygon_reverse(sf_polygon polygon);
 
-/* What cylinders, cones and tori have in common. */
-typedef struct {
-    sf_vec3 end[2], outward[2]; /* of the centre line, and its unit directions there */
-    double radius[2];
-    double length;
-} sf_tube;
-
-static inline bool sf_is_straight(const sf_shape *shape) {
-    return shape->type == SF_CYLINDER || shape->type == SF_CONE;
-}
-
-static inline bool sf_is_tube(const sf_shape *shape) {
-    return sf_is_straight(shape) || shape->type == SF_TORUS;
-}
-
-sf_tube sf_tube_of(const sf_shape *shape);
 /* Radians, from 0 to a turn, that take `from` to `to` counter-clockwise about a unit axis. */
 double sf_angle_about(sf_vec3 axis, sf_vec3 from, sf_vec3 to);
 
@@ -65,8 +50,5 @@ typedef struct {
 } sf_ball;
 
 sf_ball sf_ball_around(const sf_shape *shape);
-/* Calls `visit` once for each two balls that overlap. Those of negative radius take no part. */
-typedef void (*sf_pair_visitor)(void *context, size_t a, size_t b);
-void sf_overlapping_pairs(sf_work *work, const sf_ball *balls, size_t count, sf_pair_visitor visit, void *context);
 
 #endif

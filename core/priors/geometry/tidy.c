@@ -1,5 +1,7 @@
 #include "core/priors/geometry/tidy.h"
 
+#include "core/priors/geometry/pairs.h"
+
 /* Places and radii within this share of the radius are the same. Surfaces fitted to splines differ by up to half. */
 static const double SAME = 0.01;
 /* Radians. A wall that reaches this far round hides what is inside it. */

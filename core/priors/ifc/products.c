@@ -15,7 +15,7 @@ typedef struct {
     /* All by record. */
     sf_ranking openings, coverings; /* of an element */
     sf_ranking hosts, ports;        /* the element of a covering, and of a port */
-    sf_ranking wholes;              /* it has parts */
+    sf_ranking wholes, parents;     /* it has parts; what it is a part of */
     sf_ranking entries;
 } project;
 
@@ -36,6 +36,7 @@ static void note_relationship(project *it, sf_entity relationship) {
     if (relationship.type == P21_RELVOIDSELEMENT) relate(it, &it->openings, relating, related);
     if (relationship.type == P21_RELCONNECTSPORTTOELEMENT) relate(it, &it->ports, relating, related);
     if (relationship.type == P21_RELAGGREGATES) relate(it, &it->wholes, relating, relating);
+    if (relationship.type == P21_RELAGGREGATES) SF_EACH(part, related) relate(it, &it->parents, part, relating);
     if (relationship.type == P21_RELNESTS) SF_EACH(port, related) relate(it, &it->ports, port, relating);
     if (relationship.type != P21_RELCOVERSBLDGELEMENTS) return;
     sf_entity host = sf_follow(&it->reader, relating);
@@ -51,7 +52,7 @@ static void index_relationships(project *it) {
     for (uint32_t i = 0; i < file->count; i++)
         if (file->records[i].type >= P21_RELAGGREGATES && file->records[i].type <= P21_RELCONNECTSPORTTOELEMENT)
             note_relationship(it, sf_entity_at(&it->reader, i));
-    sf_ranking *all[] = {&it->openings, &it->coverings, &it->hosts, &it->ports, &it->wholes};
+    sf_ranking *all[] = {&it->openings, &it->coverings, &it->hosts, &it->ports, &it->wholes, &it->parents};
     for (size_t i = 0; i < sizeof all / sizeof(sf_ranking *); i++) sf_rank(it->reader.work, all[i]);
 }
 
@@ -104,8 +105,8 @@ static int merit_of(sf_entity representation) {
     if (sf_value_is(identifier, "Body-FallBack") || sf_value_is(identifier, "Facetation") ||
         sf_value_is(identifier, "Mesh"))
         return 2;
-    static const char *const OTHERS[] = {"Axis",      "FootPrint", "Box",     "Annotation",
-                                         "Clearance", "Lighting",  "Profile", "CoG"};
+    static const char *const OTHERS[] = {"Axis",     "FootPrint", "Box", "Annotation", "Clearance",
+                                         "Lighting", "Profile",   "CoG", "Reference"};
     for (size_t i = 0; i < sizeof OTHERS / sizeof *OTHERS; i++)
         if (sf_value_is(identifier, OTHERS[i])) return 0;
     for (size_t i = 0; i < sizeof SOLIDS / sizeof *SOLIDS; i++)
@@ -131,9 +132,8 @@ static bool add_body(project *it, sf_entity product, target to) {
     return true;
 }
 
-static void add_related(project *it, const sf_ranking *related, sf_entity product, target to) {
-    for (size_t at = sf_rank_find(related, product.index);
-         at < related->count && related->items[at].key == product.index; at++)
+static void add_related(project *it, const sf_ranking *related, uint32_t product, target to) {
+    for (size_t at = sf_rank_find(related, product); at < related->count && related->items[at].key == product; at++)
         add_body(it, sf_entity_at(&it->reader, related->items[at].index), to);
 }
 
@@ -176,8 +176,10 @@ static sf_status add_product(project *it, sf_entity product) {
                    entry->abstract ? "it has no body of its own: its parts are elements" : "it has no body");
     }
     if (design->instances.count > first) {
-        add_related(it, &it->openings, product, (target){index, true});
-        add_related(it, &it->coverings, product, (target){index, false});
+        add_related(it, &it->openings, product.index, (target){index, true});
+        /* The opening of a wall that is made of layers goes through each. */
+        add_related(it, &it->openings, sf_rank_lookup(&it->parents, product.index), (target){index, true});
+        add_related(it, &it->coverings, product.index, (target){index, false});
     }
     return sf_design_end_entry(design, index, first);
 }

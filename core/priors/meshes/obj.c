@@ -47,7 +47,7 @@ static sf_status read_obj(sf_design *design) {
         }
     }
     sf_soup_finish(design, soup);
-    return SF_OK;
+    return sf_design_check_text(design);
 }
 
 static bool recognises(const char *bytes, size_t size) {

@@ -11,6 +11,11 @@ static void build(const sf_design *design, uint64_t key, sf_work *work, sf_body 
     const sf_edge *edges = soup->mesh.edges.items;
     sf_skin mesh = {.single_precision = soup->mesh.single_precision};
     sf_points corners = {0};
+    size_t size = 0;
+    for (size_t i = key >> 32; i < (uint32_t)key; i++)
+        size += soup->first_edges[soup->faces[i] + 1] - soup->first_edges[soup->faces[i]];
+    SF_RESERVE(work, &mesh.points, size);
+    SF_RESERVE(work, &mesh.edges, size);
     for (size_t i = key >> 32; i < (uint32_t)key; i++) {
         corners.count = 0;
         for (size_t e = soup->first_edges[soup->faces[i]]; e < soup->first_edges[soup->faces[i] + 1]; e++)
@@ -27,9 +32,13 @@ sf_soup *sf_soup_new(sf_design *design) {
     return design->work.stopped ? NULL : soup;
 }
 
-void sf_soup_begin_group(sf_design *design, sf_soup *soup, const char *name) {
+static void drop_empty_group(sf_soup *soup) {
     if (soup->groups.count > 0 && soup->groups.items[soup->groups.count - 1].first_face == soup->mesh.face_count)
         soup->groups.count--;
+}
+
+void sf_soup_begin_group(sf_design *design, sf_soup *soup, const char *name) {
+    drop_empty_group(soup);
     SF_PUSH(&design->work, &soup->groups, (sf_group){name, soup->mesh.face_count});
 }
 
@@ -77,6 +86,7 @@ void sf_soup_finish(sf_design *design, sf_soup *soup) {
     sf_work *work = &design->work;
     uint32_t faces = soup->mesh.face_count, *labels = sf_take(work, faces, sizeof *labels);
     if (!labels || faces == 0) return;
+    drop_empty_group(soup);
     bool grouped = label_by_group(work, soup, labels);
     if (!grouped) sf_skin_weld(work, &soup->mesh);
     size_t count = grouped ? soup->groups.count : label_by_touch(work, soup, labels);

@@ -19,6 +19,12 @@ static sf_status read_binary(sf_design *design, sf_soup *soup) {
     if (size > design->size)
         return sf_fail(design->task, SF_BAD_INPUT, "the STL file is cut short: it has %zu bytes, and needs %llu",
                        design->size, (unsigned long long)size);
+    if (size < design->size && (design->size - size) % TRIANGLE_BYTES == 0)
+        return sf_fail(design->task, SF_BAD_INPUT, "the STL file holds %zu more triangles than its header counts",
+                       (size_t)(design->size - size) / TRIANGLE_BYTES);
+    size_t corners = 3 * (size - HEADER_BYTES) / TRIANGLE_BYTES;
+    SF_RESERVE(&design->work, &soup->mesh.points, corners);
+    SF_RESERVE(&design->work, &soup->mesh.edges, corners);
     for (size_t at = HEADER_BYTES; at < size && !design->work.stopped; at += TRIANGLE_BYTES) {
         float v[9];
         memcpy(v, design->bytes + at + NORMAL_BYTES, sizeof v);
@@ -47,9 +53,9 @@ static sf_status read_text(sf_design *design, sf_soup *soup) {
             open = false;
         }
     }
-    return open && !work->stopped
-               ? sf_fail(design->task, SF_BAD_INPUT, "the STL file is cut short: endsolid is missing")
-               : SF_OK;
+    sf_status status = sf_design_check_text(design);
+    if (status != SF_OK || !open || work->stopped) return status;
+    return sf_fail(design->task, SF_BAD_INPUT, "the STL file is cut short: endsolid is missing");
 }
 
 static sf_status read_stl(sf_design *design) {

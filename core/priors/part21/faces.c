@@ -5,6 +5,7 @@ typedef struct {
     const sf_reader *reader;
     sf_body *body;
     sf_skin mesh;
+    sf_point_list latest;
     /* Of the face being read. */
     sf_points corners;
     SF_LIST(sf_polygon) loops;
@@ -89,7 +90,7 @@ static bool add_item(shell *it, sf_entity item) {
     case P21_FACEBASEDSURFACEMODEL:
     case P21_TESSELLATEDSOLID:
     case P21_TESSELLATEDSHELL: SF_EACH(member, item.first) add_member(it, member); return true;
-    default: return sf_read_indexed_faces(it->reader, item, &it->mesh);
+    default: return sf_read_indexed_faces(it->reader, item, &it->latest, &it->mesh);
     }
 }
 

@@ -55,8 +55,14 @@ void sf_read_surface(const sf_reader *reader, sf_value reference, sf_polygons lo
 
 /* ---- triangles.c ---- */
 
+/* The list of points that was read last, which all the faces of a solid may share. Starts as {0}. */
+typedef struct {
+    uint32_t record;
+    sf_points points;
+} sf_point_list;
+
 /* False if the entity is no set of indexed faces. */
-bool sf_read_indexed_faces(const sf_reader *reader, sf_entity item, sf_skin *mesh);
+bool sf_read_indexed_faces(const sf_reader *reader, sf_entity item, sf_point_list *latest, sf_skin *mesh);
 sf_points sf_read_point_list(const sf_reader *reader, sf_value reference);
 
 #endif

@@ -3,11 +3,17 @@
 
 static const sf_vec3 X = {1, 0, 0}, Y = {0, 1, 0}, Z = {0, 0, 1};
 
+/* Whatever stood in for a place that cannot be read would move the shape. */
+static void misplace(const sf_reader *reader, sf_entity entity, const char *role) {
+    sf_unsupported(reader, entity, role);
+    reader->work->misread = true;
+}
+
 sf_vec3 sf_read_point(const sf_reader *reader, sf_value reference) {
     sf_entity point = sf_follow_geometry(reader, reference);
     if (point.type == P21_VERTEXPOINT) point = sf_follow_geometry(reader, point.first);
     if (point.type == P21_CARTESIANPOINT) return sf_coordinates(reader, point.first);
-    sf_unsupported(reader, point, "point");
+    misplace(reader, point, "point");
     return (sf_vec3){0};
 }
 
@@ -18,6 +24,7 @@ sf_vec3 sf_read_direction(const sf_reader *reader, sf_value reference, sf_vec3 o
         length = sf_number(reader, sf_attribute(direction, 1));
         direction = sf_follow_geometry(reader, direction.first);
     }
+    if (sf_is_set(reference) && direction.type != P21_DIRECTION) misplace(reader, direction, "direction");
     sf_vec3 ratios = direction.type == P21_DIRECTION ? sf_coordinates(reader, direction.first) : (sf_vec3){0};
     return sf_norm(ratios) > 1e-100 ? sf_scale(sf_normalize(ratios), length) : otherwise;
 }
@@ -48,7 +55,6 @@ sf_affine sf_read_placement(const sf_reader *reader, sf_value reference) {
     sf_entity it = sf_follow_geometry(reader, reference);
     sf_value second = sf_attribute(it, 1);
     switch (it.type) {
-    case P21_ABSENT: return SF_NO_MOTION;
     case P21_AXIS1PLACEMENT:
     case P21_AXIS2PLACEMENT3D:
         return (sf_affine){
@@ -60,7 +66,9 @@ sf_affine sf_read_placement(const sf_reader *reader, sf_value reference) {
     case P21_CARTESIANTRANSFORMATIONOPERATOR2DNONUNIFORM: return read_operator(reader, it, false);
     case P21_CARTESIANTRANSFORMATIONOPERATOR3D:
     case P21_CARTESIANTRANSFORMATIONOPERATOR3DNONUNIFORM: return read_operator(reader, it, true);
-    default: sf_unsupported(reader, it, "placement"); return SF_NO_MOTION;
+    default:
+        if (sf_is_set(reference)) misplace(reader, it, "placement");
+        return SF_NO_MOTION;
     }
 }
 

@@ -3,6 +3,7 @@
 
 typedef struct {
     const sf_reader *reader;
+    sf_point_list *latest;
     sf_skin *mesh;
     sf_points points, corners;
     SF_LIST(sf_polygon) loops;
@@ -30,7 +31,10 @@ static sf_polygon look_up(tessellation *it, sf_value indices) {
 
 /* Where a selection is given, faces index it and not the list itself. */
 static void select_points(tessellation *it, sf_value list, sf_value selection) {
-    it->points = sf_read_point_list(it->reader, list);
+    uint32_t record = sf_target(it->reader, list);
+    if (it->latest->points.count == 0 || it->latest->record != record)
+        *it->latest = (sf_point_list){record, sf_read_point_list(it->reader, list)};
+    it->points = it->latest->points;
     if (!sf_inside(selection)) return;
     sf_polygon chosen = look_up(it, selection);
     it->points = (sf_points){chosen.vertices, chosen.count, chosen.count};
@@ -61,8 +65,8 @@ static void add_polygons(tessellation *it, sf_value faces) {
     }
 }
 
-bool sf_read_indexed_faces(const sf_reader *reader, sf_entity item, sf_skin *mesh) {
-    tessellation it = {.reader = reader, .mesh = mesh};
+bool sf_read_indexed_faces(const sf_reader *reader, sf_entity item, sf_point_list *latest, sf_skin *mesh) {
+    tessellation it = {.reader = reader, .latest = latest, .mesh = mesh};
     if (item.type == P21_POLYGONALFACESET) {
         select_points(&it, item.first, sf_attribute(item, 3));
         add_polygons(&it, sf_attribute(item, 2));

@@ -25,11 +25,16 @@ sf_entity sf_entity_at(const sf_reader *reader, uint32_t index) {
     return entity;
 }
 
+/* Not so where a line was broken inside a number, or a C library printed 1.#INF. */
+static bool ends_value(const char *text) {
+    if (*text != ',' && *text != ')') text = sf_skip_blanks(text);
+    return *text == ',' || *text == ')';
+}
+
 uint32_t sf_target(const sf_reader *reader, sf_value reference) {
     uint64_t id = 0;
     if (!reference || *reference != '#') return SF_NONE;
-    sf_add_digits(reference + 1, &id);
-    return sf_exchange_find(reader->file, id);
+    return ends_value(sf_add_digits(reference + 1, &id)) ? sf_exchange_find(reader->file, id) : SF_NONE;
 }
 
 static int word_length(const char *text) {
@@ -96,13 +101,14 @@ double sf_number_or(const sf_reader *reader, sf_value value, double otherwise) {
     double number = otherwise;
     if (!sf_is_set(value)) return otherwise;
     if (*value > '9') value = sf_inside(value);
-    if (value && sf_read_number(value, &number)) return number;
-    sf_problem(reader->work, "a number is malformed or out of range");
+    const char *end = value ? sf_read_number(value, &number) : NULL;
+    if (end && ends_value(end)) return number;
+    sf_misread(reader->work, "a number is malformed or out of range");
     return otherwise;
 }
 
 double sf_number(const sf_reader *reader, sf_value value) {
-    if (!sf_is_set(value)) sf_problem(reader->work, "a number is missing");
+    if (!sf_is_set(value)) sf_misread(reader->work, "a number is missing");
     return sf_number_or(reader, value, 0);
 }
 
@@ -114,8 +120,9 @@ size_t sf_count(const sf_reader *reader, sf_value value, size_t most) {
 }
 
 sf_vec3 sf_coordinates(const sf_reader *reader, sf_value list) {
-    sf_value x = sf_inside(list), y = sf_next(x);
-    return (sf_vec3){sf_number(reader, x), sf_number(reader, y), sf_number_or(reader, sf_next(y), 0)};
+    sf_value x = sf_inside(list), y = sf_next(x), z = sf_next(y);
+    if (sf_next(z)) sf_misread(reader->work, "a point has more than three coordinates, as if they had decimal commas");
+    return (sf_vec3){sf_number(reader, x), sf_number(reader, y), sf_number_or(reader, z, 0)};
 }
 
 bool sf_value_is(sf_value value, const char *word) {

@@ -48,7 +48,7 @@ static inline bool sf_is_set(sf_value value) {
     return value && *value != '$' && *value != '*';
 }
 
-/* A value that is set and no number is a problem. */
+/* A value that is set and no number is misread. */
 double sf_number_or(const sf_reader *reader, sf_value value, double otherwise);
 /* So is one that is not set. */
 double sf_number(const sf_reader *reader, sf_value value);

@@ -116,6 +116,27 @@ START_TEST(every_truncation_is_refused_or_harmless) {
 }
 END_TEST
 
+START_TEST(a_file_is_never_read_only_up_to_its_damage) {
+    static const char *const TEXTS[] = {"parts.obj", "line.pcf", "text.stl"};
+    for (size_t i = 0; i < sizeof TEXTS / sizeof *TEXTS; i++) {
+        byte_string text = read_design(TEXTS[i]);
+        *strchr(text.data + text.size * 3 / 4, '\n') = '\0';
+        assert_prior_refused(text, SF_BAD_INPUT, "zero byte");
+    }
+    enum { COUNT_AT = 80 };
+    byte_string mesh = read_design("pipe.stl");
+    mesh.data[COUNT_AT] -= 2;
+    assert_prior_refused(mesh, SF_BAD_INPUT, "2 more triangles");
+}
+END_TEST
+
+START_TEST(an_empty_group_at_the_end_leaves_one_group_to_be_split_by_touch) {
+    sf_model *model = prior_of(edited(edited(read_design("parts.obj"), "o floor", ""), " -2 -1", " -2 -1\no empty"));
+    ck_assert_uint_eq(model->element_count, 2);
+    sf_model_free(model);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, pcf_gives_pipes_bends_tees_and_reducers_at_their_outer_size);
     tcase_add_test(tests, a_bore_that_is_no_standard_size_is_the_diameter);
@@ -124,4 +145,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bad_files_are_refused_with_their_cause);
     tcase_add_loop_test(tests, gzip_threads_and_given_units_change_no_number, 0, SAMPLE_COUNT);
     tcase_add_loop_test(tests, every_truncation_is_refused_or_harmless, 0, SAMPLE_COUNT);
+    tcase_add_test(tests, a_file_is_never_read_only_up_to_its_damage);
+    tcase_add_test(tests, an_empty_group_at_the_end_leaves_one_group_to_be_split_by_touch);
 }

@@ -184,6 +184,37 @@ START_TEST(copies_that_double_at_each_level_are_refused) {
 }
 END_TEST
 
+START_TEST(a_misread_number_or_place_skips_its_element_and_gives_no_wrong_shape) {
+    static const char *const DAMAGE[][2] = {{"(0.,2000.,0.)", "(0,0,2000,0,0,0)"}, {"(0.,2000.,0.)", "(0.,20\n00.,0.)"},
+                                            {"#18,4000.)", "#18,1.#INF)"},         {"($,#82)", "($,#8\n2)"},
+                                            {"(#81,$,$)", "(#81,#999,$)"},         {"(#81,$,$)", "(#999,$,$)"}};
+    for (size_t i = 0; i < sizeof DAMAGE / sizeof *DAMAGE; i++) {
+        sf_model *model = prior_of(edited(plant(), DAMAGE[i][0], DAMAGE[i][1]));
+        ck_assert(skipped_named(model, "0beam")->physical);
+        ck_assert_uint_eq(model->element_count, 5);
+        sf_model_free(model);
+    }
+    assert_prior_refused(edited(plant(), "5400000.", "5400\n000."), SF_BAD_INPUT, "a number is malformed");
+}
+END_TEST
+
+START_TEST(the_opening_of_a_wall_goes_through_its_parts) {
+    byte_string text = edited(plant(), "$,#101,#111);",
+                              "$,#900,#111);#900=IFCWALL('whole',$,$,$,$,#98,$,$,$);"
+                              "#901=IFCRELAGGREGATES('',$,$,$,#900,(#101));");
+    sf_model *model = prior_of(text);
+    ck_assert_uint_eq(count_shapes(model, "0wall", SF_PLANE), 10);
+    sf_model_free(model);
+}
+END_TEST
+
+START_TEST(an_opening_that_is_only_a_reference_cuts_nothing) {
+    sf_model *model = prior_of(edited(plant(), "'Body','SweptSolid',(#105)", "'Reference','SweptSolid',(#105)"));
+    ck_assert_uint_eq(count_shapes(model, "0wall", SF_PLANE), 6);
+    sf_model_free(model);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_map_conversion_gives_survey_coordinates);
     tcase_add_loop_test(tests, a_scale_that_leaves_out_the_units_keeps_the_plant_its_size, 0, 3);
@@ -199,4 +230,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, flat_solids_have_their_areas);
     tcase_add_loop_test(tests, a_cycle_skips_only_its_element, 0, 7);
     tcase_add_test(tests, copies_that_double_at_each_level_are_refused);
+    tcase_add_test(tests, a_misread_number_or_place_skips_its_element_and_gives_no_wrong_shape);
+    tcase_add_test(tests, the_opening_of_a_wall_goes_through_its_parts);
+    tcase_add_test(tests, an_opening_that_is_only_a_reference_cuts_nothing);
 }

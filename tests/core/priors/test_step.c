@@ -114,6 +114,77 @@ START_TEST(damage_is_named_with_its_line) {
 }
 END_TEST
 
+/* A ball at the pipe's origin, as a second representation of the pipe's shape. */
+START_TEST(every_representation_of_a_part_goes_where_the_part_is_placed) {
+    sf_model *model = prior_of(edited(assembly(), "DATA;",
+                                      "DATA;#900=SPHERICAL_SURFACE('',#12,1.);#901=ADVANCED_FACE('',(),#900,.T.);"
+                                      "#902=SHAPE_REPRESENTATION('',(#901),#8);"
+                                      "#903=SHAPE_DEFINITION_REPRESENTATION(#17,#902);"));
+    assert_near(shape_of(model, "pipe", SF_SPHERE)->sphere.center, (sf_vec3){100, 1000, 0}, 1e-9);
+    assert_near(shape_of(model, "pipe#2", SF_SPHERE)->sphere.center, (sf_vec3){0, 2100, 0}, 1e-9);
+    sf_model_free(model);
+}
+END_TEST
+
+START_TEST(the_triangles_of_an_exact_solid_are_not_read_beside_it) {
+    byte_string text = edited(assembly(), "('',(#70),#8)", "('',(#70,#900),#8);#900=TESSELLATED_SOLID('',(#174),#70)");
+    sf_model *model = prior_of(text);
+    assert_straight(model, "pipe", (sf_cone){{100, 1000, 0}, {1116, 1000, 0}, 50.8, 50.8}, 1e-9);
+    ck_assert_uint_eq(count_shapes(model, "pipe", SF_CYLINDER), 1);
+    sf_model_free(model);
+}
+END_TEST
+
+START_TEST(a_part_whose_place_is_missing_is_skipped_and_not_put_at_the_origin) {
+    sf_model *model = prior_of(edited(assembly(), "#12,#237)", "#12,#9999)"));
+    ck_assert_ptr_nonnull(strstr(skipped_named(model, "bend")->reason, "its place"));
+    assert_straight(model, "tip", (sf_cone){{0, 4000, -50.8}, {0, 4000, 0}, 0, 50.8}, 1e-6);
+    sf_model_free(model);
+}
+END_TEST
+
+/* Returns `count` copies of a text, with each one's number in place of every @. The caller frees it. */
+static char *numbered_copies(const char *text, int count) {
+    char *all = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&all, &size);
+    for (int i = 1; i <= count; i++)
+        for (const char *c = text; *c; c++) *c == '@' ? fprintf(out, "%d", i) : fputc(*c, out);
+    fclose(out);
+    return all;
+}
+
+/* Work is counted, so going through the long list again for each of its members would pass the limit. */
+START_TEST(an_assembly_may_list_the_places_of_many_parts) {
+    enum { COPIES = 20000 };
+    char *items = numbered_copies(",#12                ", COPIES);
+    char *links =
+        numbered_copies(";#@000=REPRESENTATION_RELATIONSHIP_WITH_TRANSFORMATION('','',#109,#212,#245)", COPIES);
+    byte_string text = edited(assembly(), "#206,#208),#7)", "#206,#208 ITEMS),#7)LINKS");
+    sf_model *model = prior_of(edited(edited(text, "LINKS", links), "ITEMS", items));
+    ck_assert_uint_eq(count_shapes(model, NULL, SF_CONE), COPIES + 1);
+    sf_model_free(model);
+    free(items);
+    free(links);
+}
+END_TEST
+
+START_TEST(many_faces_may_share_one_list_of_points) {
+    enum { FACES = 10000 };
+    char *points = numbered_copies(",(@.,0.,0.),(@.,0.5,0.),(@.,0.,0.5)", FACES),
+         *names = numbered_copies(",#@000", FACES);
+    char *faces = numbered_copies(";#@000=TRIANGULATED_FACE('',#900,3,(),$,(),((@,@,@)))", FACES);
+    byte_string text =
+        edited(assembly(), "(#174),$)", "(#174 NAMES),$)FACES;#900=COORDINATES_LIST('',0,((9.,9.,9.)POINTS))");
+    sf_model *model = prior_of(edited(edited(edited(text, "POINTS", points), "FACES", faces), "NAMES", names));
+    assert_straight(model, "facets", (sf_cone){{0, 7000, 0}, {0, 7000, 600}, 40, 40}, 1e-3);
+    sf_model_free(model);
+    free(points);
+    free(names);
+    free(faces);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, nested_copies_are_placed_in_the_assemblys_units);
     tcase_add_test(tests, a_hollow_pipe_is_one_shape);
@@ -125,4 +196,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, strings_are_decoded, 0, 6);
     tcase_add_test(tests, a_million_nested_lists_need_no_stack);
     tcase_add_test(tests, damage_is_named_with_its_line);
+    tcase_add_test(tests, every_representation_of_a_part_goes_where_the_part_is_placed);
+    tcase_add_test(tests, the_triangles_of_an_exact_solid_are_not_read_beside_it);
+    tcase_add_test(tests, a_part_whose_place_is_missing_is_skipped_and_not_put_at_the_origin);
+    tcase_add_test(tests, an_assembly_may_list_the_places_of_many_parts);
+    tcase_add_test(tests, many_faces_may_share_one_list_of_points);
 }

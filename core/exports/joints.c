@@ -1,27 +1,6 @@
-#include "core/exports/tubes.h"
+#include "core/exports/joints.h"
 
 #include "core/base/vec.h"
-
-bool sf_is_tube(const sf_shape *shape) {
-    return shape->type == SF_CYLINDER || shape->type == SF_CONE || shape->type == SF_TORUS;
-}
-
-sf_ring sf_tube_end(const sf_shape *tube, int end) {
-    if (tube->type == SF_TORUS) return sf_torus_ring(&tube->torus, end * tube->torus.sweep_deg / 180 * SF_PI);
-    if (tube->type == SF_CONE) return sf_cone_ring(&tube->cone, end);
-    const sf_cylinder *pipe = &tube->cylinder;
-    return sf_cone_ring(&(sf_cone){pipe->start, pipe->end, pipe->radius, pipe->radius}, end);
-}
-
-sf_vec3 sf_tube_foot(const sf_shape *tube, sf_vec3 point) {
-    if (tube->type == SF_TORUS) {
-        const sf_torus *bend = &tube->torus;
-        sf_vec3 out = sf_normalize(sf_reject(sf_sub(point, bend->center), bend->axis));
-        return sf_add_scaled(bend->center, out, bend->major_radius);
-    }
-    sf_ring start = sf_tube_end(tube, 0);
-    return sf_sub(point, sf_reject(sf_sub(point, start.center), start.frame.axis[2]));
-}
 
 /* The ends of `a` and `b` that are nearest each other; at a tee, that of `a` which is nearest the side of `b`. */
 static void find_ends(const sf_shape *a, const sf_shape *b, bool tee, int ends[2]) {
