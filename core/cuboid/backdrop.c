@@ -4,10 +4,10 @@
 #include "core/cuboid/planes.h"
 
 enum {
-    TESTED_POINTS = 512,
+    TESTED_POINTS = 512, /* of a plane; they give a share to within 0.02 */
     SHARPENINGS = 6,
     WIDE_SHARPENINGS = 3, /* of those, with twice the reach, to catch the part that a tilted slab misses */
-    DEPTH_BINS = 32,
+    DEPTH_BINS = 32,      /* the far half holds only strays */
 };
 
 /* Cosines: within 10 degrees of a right angle, and within 6 of parallel. */

@@ -10,10 +10,9 @@
 
 enum {
     BACKDROP_POINTS = 4096, /* a box with 1% of the points still shows its faces */
-
-    MOST_POINTS = 1 << 17, /* with these, the standard errors are far below any scanner's systematic ones */
-    KNOWN_SIZE_PASSES = 30,
-    FINAL_PASSES = 8,
+    MOST_POINTS = 1 << 17,  /* with these, the standard errors are far below any scanner's systematic ones */
+    KNOWN_SIZE_PASSES = 30, /* a side may have far to go */
+    FINAL_PASSES = 8,       /* most boxes need three or four */
 };
 
 /* Points thinner than this share of their length are a line. */
@@ -78,7 +77,6 @@ static bool may_be_floor(const sf_mixture *box) {
 /* Keeps the box as it is unless some plane proves to be a floor or wall. Each round that fails takes one away. */
 static sf_status look_past_backdrop(job *j) {
     job past = *j;
-
     past.backdrop = sf_backdrop_find(sf_sample_prefix(j->points, BACKDROP_POINTS), sf_box_noise(&j->fit.box),
                                      may_be_floor(&j->fit.box), j->options->fit.seed, &j->arena);
     sf_sample room = sf_sample_new(&j->arena, past.backdrop.count > 0 ? j->points.count : 0);

@@ -11,6 +11,10 @@ enum {
 
 /* A strip is at least this share of its edge deep, so that it spans a few scan lines. */
 static const double LEAST_STRIP = 0.04, MOST_STRIP = 0.5;
+/* Deviations across a face, and blurs past its end, within which a point is in a strip. */
+static const double STRIP_REACH = 3;
+/* Chance leaves a gap that passes for scan lines in one strip of so many. */
+static const double FALSE_LINES = 100;
 /* A face that ends along less than this share of its width was cut off aslant, by a shadow or the frame. */
 static const double LEAST_STRAIGHT = 0.35;
 /* A logistic fitted to a step lies ln(e - 1) blurs inside it, with this gradient for each point in a blur. */
@@ -41,7 +45,7 @@ typedef struct {
 } strip;
 
 static void add_to_strip(const sf_mixture *box, int side, sf_vec3 point, double depth, strip *rim) {
-    double local[3], reach = 3 * sf_box_noise(box);
+    double local[3], reach = STRIP_REACH * sf_box_noise(box);
     sf_box_local(box, point, local);
     for (int face = 0; face < SF_BOX_SIDES; face++) {
         if (face % 3 == side % 3 || !sf_box_sees(box, face)) continue;
@@ -67,7 +71,7 @@ static strip strip_along(const sf_box_fit *fit, sf_sample points, int side) {
     for (size_t i = 0; i < points.count && rim.count < MOST_RIM_POINTS; i++) {
         sf_vec3 point = sf_sample_point(points, i);
         double depth = offset - sf_dot(normal, point);
-        if (depth < rim.depth && depth > -3 * blur) add_to_strip(box, side, point, depth, &rim);
+        if (depth < rim.depth && depth > -STRIP_REACH * blur) add_to_strip(box, side, point, depth, &rim);
     }
     return rim;
 }
@@ -79,7 +83,7 @@ static double line_spacing(const strip *rim) {
         empty = rim->bins[bin] ? 0 : empty + 1;
         widest = empty > widest ? empty : widest;
     }
-    double count = (double)rim->count + 1, chance = log(100 * count) / count; /* exceeded once in a hundred */
+    double count = (double)rim->count + 1, chance = log(FALSE_LINES * count) / count;
     return (double)widest / RIM_BINS > chance ? (widest + 1) * rim->depth / RIM_BINS : 0;
 }
 

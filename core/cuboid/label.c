@@ -5,7 +5,7 @@
 #include "core/base/parallel.h"
 #include "core/base/simd.h"
 
-enum { CHUNK = 8192 };
+enum { CHUNK = 8192 }; /* points; their labels are counted while still in the cache */
 
 /* Deviations: of the whole noise, and of its wide part where that holds more than a share of the points. */
 static const double REACH = 3.5, WIDE_REACH = 2.5, NOTABLE_WIDE_SHARE = 0.05;

@@ -6,15 +6,15 @@
 #include "core/base/simd.h"
 
 enum {
-    NOISE_POINTS = 768,
+    NOISE_POINTS = 768, /* few, so that a neighbourhood is far wider than the noise */
     NOISE_PROBES = 16,
-    NEIGHBOURS = 14,
+    NEIGHBOURS = 14, /* eleven degrees of freedom; with few points, an eighth of them */
     LEAST_NEIGHBOURS = 6,
     SCORED_POINTS = 384, /* a sixth of them still stands well clear of chance */
-    TRIPLES = 96,
-    MOST_DRAWS = 8, /* a triple's points are the nearest of up to this many, so that they tend to share a face */
-    REFITS = 3,
-    LEAST_MEMBERS = 4,
+    TRIPLES = 96,        /* all miss a face with a third of the points under 3% of the time */
+    MOST_DRAWS = 8,      /* a triple's points are the nearest of up to this many, so that they tend to share a face */
+    REFITS = 3,          /* a triple's tilt is gone by then */
+    LEAST_MEMBERS = 4,   /* any three points are a plane */
 };
 
 /* Many neighbourhoods hold an edge or strays, so the noise comes from a low quantile. */

@@ -7,8 +7,8 @@
 #include "core/cuboid/planes.h"
 
 enum {
-    POINTS = 512,
-    PASSES = 14,
+    POINTS = 512, /* a narrow face still has a few, and a pass takes 3 microseconds */
+    PASSES = 14,  /* these two only bound the time; most fits converge in half */
     SETTLING_PASSES = 30,
     MOST_FRAMES = 5,     /* for each attempt */
     LEAST_ATTEMPTS = 2,  /* each finds its own planes */
@@ -26,6 +26,9 @@ static const double TRIM = 0.03, LEAST_TRIM = 0.002;
 static const double BETTER = 5;
 /* The first blur as a share of its edge: wide, so that the side can travel. */
 static const double FIRST_BLUR = 0.04;
+/* Deviations. An exact sheet still needs a thickness to divide by. */
+static const double LEAST_FIRST_SIZE = 0.01;
+/* Shares of the points. A start may be far off, so many begin as strays or in the wide Gaussian. */
 static const double FIRST_STRAYS = 0.1, FIRST_WIDE_SHARE = 0.5;
 /* Strays fill this many deviations along each principal axis, of which none counts as less than a share of the longest.
  */
@@ -118,11 +121,12 @@ static sf_mixture first_box(const search *s, const sf_frame *frame, double ends[
     sf_mixture box = {.frame = *frame, .wide_share = FIRST_WIDE_SHARE, .stray_weight = FIRST_STRAYS, .stray_volume = 1};
     double area = 0;
     for (int a = 0; a < 3; a++) {
-        box.size[a] = fmax(ends[a][1] - ends[a][0], noise / 100);
+        box.size[a] = fmax(ends[a][1] - ends[a][0], LEAST_FIRST_SIZE * noise);
         box.center = sf_add_scaled(box.center, frame->axis[a], (ends[a][0] + ends[a][1]) / 2);
         box.blur[a] = FIRST_BLUR * box.size[a];
         box.stray_volume *= STRAY_SPAN * fmax(s->spread.deviation[a], STRAY_THICKNESS * s->spread.deviation[2]);
     }
+    /* Narrow enough for opposite faces to lie four wide deviations apart. */
     box.sigma = fmin(noise / 2, sf_least_of(box.size) / (4 * SF_BOX_WIDE));
     for (int side = 0; side < SF_BOX_SIDES; side++) area += sf_box_area(&box, side);
     for (int side = 0; side < SF_BOX_SIDES; side++)

@@ -40,6 +40,13 @@ static inline double sf_region_span(const sf_region *block, sf_vec3 direction) {
     return fabs(along.x) * block->size[0] + fabs(along.y) * block->size[1] + fabs(along.z) * block->size[2];
 }
 
+/* How far a block reaches past a side of another; negative if it stops short. */
+static inline double sf_region_past(const sf_region *block, const sf_region *other, int side) {
+    sf_vec3 normal = sf_region_normal(other, side);
+    return sf_dot(sf_sub(block->center, sf_region_face_center(other, side)), normal) +
+           sf_region_span(block, normal) / 2;
+}
+
 /* Moves one side outwards, and leaves the others. */
 static inline void sf_region_move_side(sf_region *block, int side, double by) {
     block->size[side % 3] += by;

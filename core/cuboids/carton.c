@@ -6,13 +6,16 @@
 #include "core/cuboid/start.h"
 
 enum {
-    CHOOSING_POINTS = 1536,
-    CHOOSING_PASSES = 14,
-    MOST_POINTS = 1 << 14, /* with these, an edge's standard error is below a fiftieth of the noise */
+    CHOOSING_POINTS = 1536, /* a face of 1% of them still shows */
+    CHOOSING_PASSES = 14,   /* these two only bound the time; most fits converge in half */
+    MOST_POINTS = 1 << 14,  /* with these, an edge's standard error is below a fiftieth of the noise */
     FINAL_PASSES = 8,
 };
 
+/* Shares of the points. A guess is close, so most start on its faces and in the narrow Gaussian. */
 static const double FIRST_STRAYS = 0.1, FIRST_WIDE_SHARE = 0.1;
+/* Tolerances. Noise-free points must still feel a face that is a little off. */
+static const double LEAST_FIRST_SIGMA = 0.125;
 /* The share of the points that is left to belong to no box. */
 static const double LOOSE = 0.02;
 /* The first blur, as a share of the error that a guess's side may have. */
@@ -54,7 +57,7 @@ static sf_mixture first_mixture(const sf_carton *carton) {
     if (lone) sf_region_move_side(&block, SF_BEHIND_SEED, guess->noise - block.size[2]);
     sf_mixture box = {.center = block.center,
                       .frame = block.rotation,
-                      .sigma = fmax(guess->noise, guess->tolerance / 8),
+                      .sigma = fmax(guess->noise, LEAST_FIRST_SIGMA * guess->tolerance),
                       .wide_share = FIRST_WIDE_SHARE,
                       .stray_weight = FIRST_STRAYS,
                       .stray_volume = 1,

@@ -6,6 +6,7 @@
 #include "core/cuboids/labels.h"
 #include "core/cuboids/overlap.h"
 #include "core/cuboids/supports.h"
+#include "core/cuboids/withdraw.h"
 
 typedef struct {
     sf_task *task;
@@ -20,6 +21,7 @@ static sf_status guess_boxes(job *j, int32_t *labels) {
     sf_status status = sf_stage_build(&j->scene, labels, &j->arena, &j->stage);
     if (status == SF_OK) status = sf_propose_boxes(j->task, &j->stage, &j->arena, &guesses);
     if (status == SF_OK) status = sf_guesses_divide(j->task, &j->stage, &j->arena, &guesses);
+    if (status == SF_OK) status = sf_guesses_withdraw(j->task, guesses);
     if (status != SF_OK) return status;
     j->cartons.items = sf_arena_alloc(&j->arena, guesses.count, sizeof(sf_carton));
     if (!j->cartons.items) return SF_NO_MEMORY;

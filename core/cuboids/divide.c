@@ -6,9 +6,9 @@
 #include "core/cuboids/gather.h"
 
 enum {
-    STEP_BINS = 32,
-    SHARP_BINS = 3,
-    SLIT_BINS = 512,
+    STEP_BINS = 32,     /* along an edge; the fit then finds the exact place */
+    SHARP_BINS = 3,     /* on each side of a step, that count as next to it */
+    SLIT_BINS = 512,    /* along an edge; a millimetre or two on a carton */
     LEAST_POINTS = 25,  /* of one face on each side of a step */
     MOST_POINTS = 8192, /* that are looked at */
 };
@@ -17,11 +17,13 @@ enum {
 static const double OUTSIDE = 2.2, INSIDE = 2.5;
 /* A step exceeds so many standard deviations, so many of its own standard errors, and a share of the middle edge, which
  * a dent or a flap stays under. */
-static const double STEP_NOISES = 1.5, STEP_ERRORS = 9, STEP_SHARE = 0.035;
+static const double STEP_NOISES = 0.8, STEP_ERRORS = 7, STEP_SHARE = 0.035;
 /* The share of its height that a step must gain at once. */
 static const double SHARP = 0.6;
 /* Each part is at least this share of the middle edge long, and so many tolerances. */
 static const double LEAST_PART = 0.3, LEAST_PART_TOLERANCES = 3;
+/* The share of an edge that a part's face may move in by, which keeps the edge positive. */
+static const double MOST_SETBACK = 0.25;
 /* A slit has less than this share of the mean density, and is wider than this many point spacings. */
 static const double SLIT_DENSITY = 0.1, SLIT_SPACINGS = 1.5;
 /* On each side, for so many of its widths, there are so many points a width, and no gap of this share of it. */
@@ -163,14 +165,11 @@ static sf_guess part_of(const sf_guess *whole, const profile *along, const cut *
     sf_guess part = *whole;
     double size = whole->block.size[where->axis];
     int inner = (side + 3) % SF_BOX_SIDES, bin = (int)lround((where->from / size + 0.5) * STEP_BINS);
-    sf_region_move_side(&part.block, inner, -size / 2 - (side < 3 ? where->to : -where->from));
-    part.covered[inner] = 0;
-    part.points[inner] = 0;
-    part.score *= part.block.size[where->axis] / size;
+    sf_guess_cut(&part, inner, size / 2 + (side < 3 ? where->to : -where->from));
     for (int face = 0; face < SF_BOX_SIDES; face++) {
         sums own = side < 3 ? total_of(along->steps[face], bin, STEP_BINS) : total_of(along->steps[face], 0, bin);
         if (face % 3 == where->axis || own.count < LEAST_POINTS || whole->covered[face] == 0) continue;
-        sf_region_move_side(&part.block, face, fmax(own.h / own.count, -part.block.size[face % 3] / 4));
+        sf_region_move_side(&part.block, face, fmax(own.h / own.count, -MOST_SETBACK * part.block.size[face % 3]));
         part.covered[face] *= part.block.size[where->axis] / size;
     }
     return part;

@@ -12,9 +12,7 @@ static void part(sf_carton *pair[2]) {
     for (int k = 0; k < 2; k++) {
         sf_region own = sf_region_of(&pair[k]->shown), other = sf_region_of(&pair[!k]->shown);
         for (int side = 0; side < SF_BOX_SIDES; side++) {
-            sf_vec3 normal = sf_region_normal(&own, side);
-            double overlap = sf_dot(sf_sub(sf_region_face_center(&own, side), other.center), normal) +
-                             sf_region_span(&other, normal) / 2;
+            double overlap = sf_region_span(&other, own.rotation.axis[side % 3]) - sf_region_past(&other, &own, side);
             double harm = overlap * (sf_box_sees(&pair[k]->shown, side) ? SEEN_STIFFNESS : 1);
             if (overlap > MOST_RETREAT * own.size[side % 3] || harm >= least) continue;
             giver = pair[k], given = side, least = harm, retreat = overlap;

@@ -8,12 +8,13 @@
 #include "core/base/parallel.h"
 #include "core/base/task.h"
 #include "core/cuboids/divide.h"
+#include "core/cuboids/grow.h"
 #include "core/cuboids/seeds.h"
 #include "core/cuboids/slabs.h"
 #include "core/cuboids/vet.h"
 
 enum {
-    ROUNDS = 8,
+    ROUNDS = 8,             /* each can settle one more layer of a stack */
     POINTS_PER_GUESS = 12,  /* a pile makes at most one guess a round for so many */
     MOST_BATCH = 8,         /* seeds that grow at once */
     SPARE_POINTS = 1 << 19, /* past two, their sweepers have room for so many together: 27 MB */
@@ -21,7 +22,7 @@ enum {
 
 /* A guess stands if the better ones leave it this share of its score. */
 static const double STILL_GOOD = 0.8;
-/* Tolerances, of the shortest edge. */
+/* Tolerances. A guess with a shorter edge may be only the front of a box. */
 static const double SHALLOW = 4.5;
 /* Tolerances: a box takes the points this near, so that its bulges and tails seed nothing. */
 static const double TAKEN_WITHIN = 1.3;
@@ -114,7 +115,7 @@ static sf_status take_parts(search *s, const sf_guess *whole) {
     if (count == 1) take(s, whole);
     for (sf_guess *part = parts; part < parts + count && count > 1; part++) {
         for (int a = 0; a < 3; a++)
-            if (part->block.size[a] > whole->block.size[a] - whole->tolerance) sf_sweep_deepen(&s->sweeper, part, a);
+            if (part->block.size[a] > whole->block.size[a] - whole->tolerance) sf_guess_deepen(&s->sweeper, part, a);
         if (sf_guess_vet(&s->sweeper, part)) take(s, part);
     }
     return count ? SF_OK : SF_NO_MEMORY;

@@ -1,6 +1,7 @@
 #include "core/cuboids/seeds.h"
 
 #include "core/base/rng.h"
+#include "core/cuboids/grow.h"
 
 enum { LEAST_PANEL = 10 }; /* points; the outline of fewer gives no direction */
 
@@ -76,8 +77,8 @@ static sf_frame voted_frame(sf_sweeper *sweeper, size_t point, double reach) {
 
 sf_guess sf_seed_grow(sf_sweeper *sweeper, const sf_seed *seed) {
     if (seed->panel)
-        return sf_sweep_grow(sweeper, seed->point, seed->panel->rectangle.rotation,
+        return sf_guess_grow(sweeper, seed->point, seed->panel->rectangle.rotation,
                              sf_region_diagonal(&seed->panel->rectangle));
     double reach = sweeper->stage->scene->partition.graph->locales[sweeper->pile.points[seed->point]].reach;
-    return sf_sweep_grow(sweeper, seed->point, voted_frame(sweeper, seed->point, reach), FIRST_WIDTH * reach);
+    return sf_guess_grow(sweeper, seed->point, voted_frame(sweeper, seed->point, reach), FIRST_WIDTH * reach);
 }

@@ -15,9 +15,7 @@ static const double SURROUNDINGS = 2;
 static sf_guess united(const sf_guess *first, const sf_guess *second) {
     sf_guess both = *first;
     for (int side = 0; side < SF_BOX_SIDES; side++) {
-        sf_vec3 normal = sf_region_normal(&first->block, side);
-        double past = sf_dot(sf_sub(second->block.center, sf_region_face_center(&first->block, side)), normal) +
-                      sf_region_span(&second->block, normal) / 2;
+        double past = sf_region_past(&second->block, &first->block, side);
         if (past > first->tolerance) sf_region_move_side(&both.block, side, past);
     }
     return both;

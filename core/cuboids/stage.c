@@ -6,10 +6,10 @@
 #include "core/base/parallel.h"
 
 enum {
-    CHUNK = 256,     /* cells */
-    MOST_PANELS = 3, /* in one cell */
-    OUTLINE_POINTS = 512,
-    LEAST_CONTENTS = 12, /* points of the sketch, on surfaces, that show a space to be a room */
+    CHUNK = 256,          /* cells */
+    MOST_PANELS = 3,      /* in one cell */
+    OUTLINE_POINTS = 512, /* they reach within a few per cent of a plane's corners */
+    LEAST_CONTENTS = 12,  /* points of the sketch, on surfaces, that show a space to be a room */
 };
 
 /* Cosine: within 10 degrees of a right angle. */
@@ -27,7 +27,7 @@ static const double ROOM_SIZE = 2;
 /* The widest plane shows how a sensor warps what is flat. Past this many times the noise, it is the floor that warps.
  */
 static const double ROUGHEST = 1.7;
-/* Standard deviations. */
+/* Standard deviations, which leave out one point of a plane in two thousand. */
 static const double BAND = 3.5;
 
 /* Completes a panel that has only its patch. */

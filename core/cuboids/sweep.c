@@ -1,38 +1,26 @@
 #include "core/cuboids/sweep.h"
 
-#include "core/base/linalg.h"
 #include "core/base/parallel.h"
 
 enum {
     BINS = 384,          /* along a sweep */
     TOLERANCE_BINS = 3,  /* in one tolerance */
     DEEP_BINS = 4,       /* a point further than this behind every face is inside */
-    ROUNDS = 5,          /* of six sweeps and a turn */
     LEAST_POINTS = 6,    /* on a seen face */
     CHECKED_REACHES = 4, /* nearest neighbours that limit a point's area, so that a stray has no more than they */
 };
 
-/* The tolerance is so many standard deviations, plus a share of the middle edge, by which cartons bulge. */
-static const double TOLERANCE_NOISES = 2.4, TOLERANCE_SHARE = 0.012;
-/* Noise-free points still need bins that span a face: a share of their neighbourhoods' reach. */
-static const double LEAST_TOLERANCE = 0.08;
 /* A face pays this share of its area. Things that stand on it or before it may hide the rest. */
 static const double FACE_PRICE = 0.22;
 /* Lengthening a face costs less, so that a box follows the narrow ledge round another that stands on it. */
 static const double LENGTH_PRICE = 0.1;
 /* Points inside cost more than the three faces that a neighbour could add by being swallowed. */
 static const double INSIDE_PRICE = 4;
-static const float BESIDE_PRICE = 1;
+/* Points on a parallel surface, up to so many tolerances off a face, count this much against it. */
+static const float BESIDE = 3, BESIDE_PRICE = 1;
 /* The squared cosine at which a point's normal starts to suit a face, and that at which it fully does. */
 static const float UNSUITED = 0.2F, SUITED = 0.7F;
 static const float DEEP = (float)DEEP_BINS / TOLERANCE_BINS;
-/* Diagonals of a part, that it may deepen by. */
-static const double DEEPEST = 2;
-/* Radians: a turn below this has converged. */
-static const double SETTLED_TURN = 0.01;
-
-enum { ON_FIRST, ON_SECOND, ON_CAP, INSIDE }; /* the gains */
-
 static double point_area(const sf_graph *graph, uint32_t point) {
     float reach = graph->locales[point].reach;
     for (int k = 0; k < CHECKED_REACHES; k++) reach = sf_minf(reach, graph->locales[graph->neighbours[point][k]].reach);
@@ -48,7 +36,7 @@ sf_sweeper sf_sweeper_fork(const sf_sweeper *sweeper, sf_arena *arena) {
         s.local[a] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
         s.facing[a] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
     }
-    for (int g = 0; g <= INSIDE; g++) s.gains[g] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
+    for (int g = 0; g < SF_GAINS; g++) s.gains[g] = sf_arena_alloc(arena, s.pile.count, sizeof(float));
     return s;
 }
 
@@ -111,7 +99,7 @@ static bool load_ball(void *context, const sf_tree_point *run) {
     return true;
 }
 
-static void load_near(sf_sweeper *s, const sf_region *block, double margin, sf_vec3 origin) {
+void sf_sweep_load(sf_sweeper *s, const sf_region *block, double margin, sf_vec3 origin) {
     s->count = 0;
     sf_visit_nearby(&s->runs, block, margin, load_ball, &(loading){s, origin, &block->rotation});
 }
@@ -123,7 +111,7 @@ SF_INLINE float closeness(float tolerances) {
 
 /* The same, but negative a little further off, where a parallel surface shows the face to be misplaced. */
 SF_INLINE float contrast(float tolerances) {
-    return closeness(tolerances) - BESIDE_PRICE * closeness(fabsf(tolerances) - 2);
+    return closeness(tolerances) - BESIDE_PRICE * closeness(fabsf(tolerances) - (BESIDE - 1));
 }
 
 /* One side's sweep. Lengths are in the frame of the near points, and bins count outwards from `start`. */
@@ -139,8 +127,9 @@ SF_KERNEL static void weigh_points(const sf_sweeper *s, const sweep *given) {
     const float *along = s->local[w.axis[0]], *first = s->local[w.axis[1]], *second = s->local[w.axis[2]];
     const float *to_cap = s->facing[w.axis[0]], *to_first = s->facing[w.axis[1]], *to_second = s->facing[w.axis[2]];
     const float *area = s->area, per = 1 / w.tolerance;
-    float *on_first = s->gains[ON_FIRST], *on_second = s->gains[ON_SECOND], *on_cap = s->gains[ON_CAP];
-    float *inside = s->gains[INSIDE];
+    float *on_first = s->gains[SF_GAIN_ON_FIRST], *on_second = s->gains[SF_GAIN_ON_SECOND],
+          *on_cap = s->gains[SF_GAIN_ON_CAP];
+    float *inside = s->gains[SF_GAIN_INSIDE];
     int32_t *slots = s->slots;
     size_t count = s->count;
 #pragma omp simd
@@ -157,7 +146,7 @@ SF_KERNEL static void weigh_points(const sf_sweeper *s, const sweep *given) {
         inside[i] = sf_maxf(past, -depth) < -DEEP ? whole : 0;
         float bin = sf_lesser(sf_greater((u - w.start) * per * TOLERANCE_BINS, 0), BINS);
         int32_t faces = (b < 0 ? 1 : 0) + (c < 0 ? 2 : 0);
-        slots[i] = 4 * (int32_t)(sf_maxf(past - 3, -depth) < 0 ? bin : BINS) + faces;
+        slots[i] = 4 * (int32_t)(sf_maxf(past - BESIDE, -depth) < 0 ? bin : BINS) + faces;
     }
 }
 
@@ -176,10 +165,10 @@ static void fill_bins(const sf_sweeper *s, bin bins[BINS]) {
         for (size_t k = 0; k < count; k++) {
             uint32_t i = live[k];
             bin *b = &bins[s->slots[i] / 4];
-            b->faces[s->slots[i] & 1] += s->gains[ON_FIRST][i];
-            b->faces[2 + (s->slots[i] >> 1 & 1)] += s->gains[ON_SECOND][i];
-            b->cap += s->gains[ON_CAP][i];
-            b->inside += s->gains[INSIDE][i];
+            b->faces[s->slots[i] & 1] += s->gains[SF_GAIN_ON_FIRST][i];
+            b->faces[2 + (s->slots[i] >> 1 & 1)] += s->gains[SF_GAIN_ON_SECOND][i];
+            b->cap += s->gains[SF_GAIN_ON_CAP][i];
+            b->inside += s->gains[SF_GAIN_INSIDE][i];
         }
     }
 }
@@ -210,9 +199,7 @@ static float cap_gain(const bin bins[BINS], int last) {
     return gain;
 }
 
-/* Moves a side to its best place past the seed and short of the first gap. Returns the score there, but for that of the
- * opposite face. */
-static double sweep_side(const sf_sweeper *s, sf_guess *guess, sf_vec3 seed, int side) {
+double sf_sweep_side(const sf_sweeper *s, sf_guess *guess, sf_vec3 seed, int side) {
     sweep w = plan_sweep(guess, seed, side);
     bin bins[BINS] = {0};
     weigh_points(s, &w);
@@ -251,7 +238,7 @@ SF_KERNEL static void find_sides(const sf_sweeper *s, const sf_guess *guess, sf_
     const float hx = guess->block.size[0] / 2, hy = guess->block.size[1] / 2, hz = guess->block.size[2] / 2;
     const float *x = s->local[0], *y = s->local[1], *z = s->local[2], *area = s->area;
     const float *fx = s->facing[0], *fy = s->facing[1], *fz = s->facing[2];
-    float *gains = s->gains[ON_CAP], *inside = s->gains[INSIDE];
+    float *gains = s->gains[SF_GAIN_ON_CAP], *inside = s->gains[SF_GAIN_INSIDE];
     int32_t *sides = s->slots;
     size_t count = s->count;
 #pragma omp simd
@@ -270,15 +257,15 @@ SF_KERNEL static void find_sides(const sf_sweeper *s, const sf_guess *guess, sf_
     }
 }
 
-static void score_guess(const sf_sweeper *s, sf_guess *guess, sf_vec3 origin) {
+void sf_sweep_score(const sf_sweeper *s, sf_guess *guess, sf_vec3 origin) {
     find_sides(s, guess, origin);
     double covered[SF_BOX_SIDES] = {0}, inside = 0, area = 0, count = 0;
     size_t points[SF_BOX_SIDES] = {0};
     for (size_t i = 0; i < s->count; i++) {
-        inside += s->gains[INSIDE][i];
+        inside += s->gains[SF_GAIN_INSIDE][i];
         if (s->slots[i] < 0) continue;
-        covered[s->slots[i]] += s->gains[ON_CAP][i];
-        if (s->gains[ON_CAP][i] < 0) {
+        covered[s->slots[i]] += s->gains[SF_GAIN_ON_CAP][i];
+        if (s->gains[SF_GAIN_ON_CAP][i] < 0) {
             s->slots[i] = -1;
             continue;
         }
@@ -300,142 +287,16 @@ static void score_guess(const sf_sweeper *s, sf_guess *guess, sf_vec3 origin) {
     }
 }
 
-/* Of a face's points: their weight, and their sums along its two directions and its normal. */
-typedef struct {
-    double total, u, v, h, uu, uv, vv, uh, vh;
-} face_sums;
-
-static void sum_faces(const sf_sweeper *s, face_sums sums[SF_BOX_SIDES]) {
-    for (size_t i = 0; i < s->count; i++) {
-        int side = s->slots[i];
-        if (side < 0) continue;
-        double w = s->gains[ON_CAP][i], h = s->local[side % 3][i];
-        double u = s->local[(side + 1) % 3][i], v = s->local[(side + 2) % 3][i];
-        face_sums *f = &sums[side];
-        f->total += w, f->u += w * u, f->v += w * v, f->h += w * h;
-        f->uu += w * u * u, f->uv += w * u * v, f->vv += w * v * v, f->uh += w * u * h, f->vh += w * v * h;
-    }
-}
-
-/* Turns the seen faces onto their points by least squares, and moves them there. Returns the angle. */
-static double turn_to_faces(const sf_sweeper *s, sf_guess *guess, sf_vec3 origin) {
-    face_sums sums[SF_BOX_SIDES] = {0};
-    sum_faces(s, sums);
-    double matrix[3][3] = {0}, turn[3] = {0};
-    for (int side = 0; side < SF_BOX_SIDES; side++) {
-        const face_sums *f = &sums[side];
-        if (guess->covered[side] == 0) continue;
-        int u = (side + 1) % 3, v = (side + 2) % 3;
-        matrix[u][u] += f->vv - f->v * f->v / f->total;
-        matrix[v][v] += f->uu - f->u * f->u / f->total;
-        matrix[u][v] = matrix[v][u] -= f->uv - f->u * f->v / f->total;
-        turn[u] += f->vh - f->v * f->h / f->total;
-        turn[v] -= f->uh - f->u * f->h / f->total;
-        for (int a = 0; a < 3; a++) matrix[a][a] += 1e-2 * f->total * guess->tolerance * guess->tolerance;
-    }
-    if (!sf_cholesky(&matrix[0][0], 3)) return 0;
-    sf_cholesky_solve(&matrix[0][0], 3, turn);
-    sf_region *block = &guess->block;
-    const sf_frame before = block->rotation;
-    sf_vec3 about = sf_out_of_frame(&before, (sf_vec3){turn[0], turn[1], turn[2]});
-    for (int a = 0; a < 3; a++) block->rotation.axis[a] = sf_rotate(before.axis[a], about);
-    for (int side = 0; side < SF_BOX_SIDES; side++) {
-        const face_sums *f = &sums[side];
-        if (guess->covered[side] == 0) continue;
-        const sf_frame own = {{before.axis[(side + 1) % 3], before.axis[(side + 2) % 3], before.axis[side % 3]}};
-        sf_vec3 mean = sf_add_scaled(origin, sf_out_of_frame(&own, (sf_vec3){f->u, f->v, f->h}), 1 / f->total);
-        double by = sf_dot(sf_sub(mean, sf_region_face_center(block, side)), sf_region_normal(block, side));
-        sf_region_move_side(block, side, fmax(by, -block->size[side % 3] / 2));
-    }
-    return sf_norm(about);
-}
-
-/* A lone face has only its outline to turn by. Returns the angle. */
-static double turn_to_outline(const sf_sweeper *s, sf_guess *guess) {
-    if (sf_guess_faces(guess) != 1 || guess->covered[SF_SEED_SIDE] == 0) return 0;
-    sf_sample face = {s->gains[ON_FIRST], s->gains[ON_SECOND], s->gains[INSIDE], 0};
-    for (size_t i = 0; i < s->count; i++)
-        if (s->slots[i] == SF_SEED_SIDE) sf_sample_set(face, face.count++, sf_sample_point(s->at, s->near[i]));
-    sf_region *block = &guess->block;
-    sf_region outline = sf_rectangle_round(face, block->center, block->rotation.axis[2]);
-    sf_vec3 turned = sf_into_frame(&block->rotation, outline.rotation.axis[0]);
-    outline.size[2] = block->size[2];
-    if (fmin(outline.size[0], outline.size[1]) < guess->tolerance) return 0;
-    *block = outline;
-    return fmin(fabs(turned.x), fabs(turned.y));
-}
-
-static double tolerance_of(const sf_guess *guess, double width) {
-    return fmax(TOLERANCE_NOISES * guess->noise + TOLERANCE_SHARE * width, LEAST_TOLERANCE * guess->reach);
-}
-
-/* The local estimate is too high where small things crowd. A patch's own scatter shows that. */
-static double noise_at(const sf_stage *stage, uint32_t point) {
-    const sf_partition *partition = &stage->scene->partition;
-    double noise = sf_point_noise(partition, point);
-    int32_t label = partition->labels[point];
-    if (label != SF_CLUTTER) noise = fmax(fmin(noise, partition->patches[label].scatter), partition->noise);
-    return fmax(noise, stage->roughness);
-}
-
-/* The same face, with the box on its other side. */
-static sf_guess flipped(const sf_guess *guess) {
-    sf_guess other = *guess;
-    sf_region *block = &other.block;
-    block->center = sf_add_scaled(block->center, block->rotation.axis[2], block->size[2]);
-    for (int a = 1; a < 3; a++) block->rotation.axis[a] = sf_scale(block->rotation.axis[a], -1);
-    return other;
-}
-
-/* Spreads a thin box over the seed's face, and then deepens it to the side where other faces hang from its rim. */
-static sf_guess first_guess(sf_sweeper *s, size_t seed, sf_frame frame, double width) {
-    const sf_partition *partition = &s->stage->scene->partition;
-    sf_vec3 at = sf_sample_point(s->at, seed);
-    sf_guess guess = {.noise = noise_at(s->stage, s->pile.points[seed]),
-                      .reach = partition->graph->locales[s->pile.points[seed]].reach};
-    guess.tolerance = tolerance_of(&guess, width / 2);
-    double depth = 2 * guess.tolerance, side = 2 * fmax(guess.reach, guess.tolerance);
-    guess.block = (sf_region){sf_add_scaled(at, frame.axis[2], -depth / 2), {side, side, depth}, frame};
-    if (!sf_viewpoints_face(&s->stage->view, at, frame.axis[2])) guess = flipped(&guess);
-    load_near(s, &guess.block, width, at);
-    static const int SPREADING[] = {0, 3, 1, 4, 0, 3};
-    for (size_t k = 0; k < sizeof SPREADING / sizeof *SPREADING; k++) sweep_side(s, &guess, at, SPREADING[k]);
-    sf_guess other = flipped(&guess);
-    double score = sweep_side(s, &guess, at, SF_BEHIND_SEED);
-    if (!sf_viewpoints_face(&s->stage->view, at, other.block.rotation.axis[2])) return guess;
-    load_near(s, &other.block, width, at);
-    return sweep_side(s, &other, at, SF_BEHIND_SEED) > score ? other : guess;
-}
-
-sf_guess sf_sweep_grow(sf_sweeper *s, size_t seed, sf_frame frame, double width) {
-    static const int ORDER[] = {SF_BEHIND_SEED, 0, 3, 1, 4};
-    sf_vec3 at = sf_sample_point(s->at, seed);
-    sf_guess guess = first_guess(s, seed, frame, width);
-    for (int round = 0; round < ROUNDS; round++) {
-        const sf_region before = guess.block;
-        guess.tolerance = tolerance_of(&guess, sf_middle_of(before.size));
-        load_near(s, &before, sf_region_diagonal(&before) / 2, at);
-        for (size_t k = 0; k < sizeof ORDER / sizeof *ORDER && round > 0; k++) sweep_side(s, &guess, at, ORDER[k]);
-        score_guess(s, &guess, at);
-        double change = 0;
-        for (int a = 0; a < 3; a++) change = fmax(change, fabs(guess.block.size[a] - before.size[a]));
-        double turn = turn_to_faces(s, &guess, at);
-        turn += turn_to_outline(s, &guess);
-        if (round > 0 && turn < SETTLED_TURN && change < guess.tolerance + guess.reach / 2) break;
-    }
-    return guess;
-}
-
-void sf_sweep_deepen(sf_sweeper *s, sf_guess *guess, int axis) {
-    sf_vec3 middle = guess->block.center;
-    load_near(s, &guess->block, DEEPEST * sf_region_diagonal(&guess->block), middle);
-    for (int side = axis; side < SF_BOX_SIDES; side += 3)
-        if (guess->covered[side] == 0) sweep_side(s, guess, middle, side);
-}
-
 void sf_sweep_tally(sf_sweeper *s, sf_guess *guess, double margin) {
-    load_near(s, &guess->block, margin, guess->block.center);
-    score_guess(s, guess, guess->block.center);
+    sf_sweep_load(s, &guess->block, margin, guess->block.center);
+    sf_sweep_score(s, guess, guess->block.center);
+}
+
+void sf_guess_cut(sf_guess *guess, int side, double by) {
+    guess->score *= 1 - by / guess->block.size[side % 3];
+    sf_region_move_side(&guess->block, side, -by);
+    guess->covered[side] = 0;
+    guess->points[side] = 0;
 }
 
 double sf_guess_share_of(const sf_guess *guess, const sf_partition *partition, const sf_patch *patch) {

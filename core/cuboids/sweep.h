@@ -1,4 +1,4 @@
-/* Grows a box from one point of a face, by moving each side in turn to its best place along its whole axis.
+/* Scores a guess at a box, and moves one of its sides to the best place along the whole axis.
  *
  * A box scores the area of the points on its faces, less a share of those faces' own area, less a multiple of the area
  * of the points inside it. Counting areas, not points, makes the score ignore how densely each face was scanned. */
@@ -30,6 +30,9 @@ typedef struct {
     size_t count;
 } sf_guesses;
 
+/* What a point adds to a sweep: on the two pairs of faces along it, on the face that it moves, and inside the box. */
+enum { SF_GAIN_ON_FIRST, SF_GAIN_ON_SECOND, SF_GAIN_ON_CAP, SF_GAIN_INSIDE, SF_GAINS };
+
 /* A pile, laid out for sweeps. */
 typedef struct {
     const sf_stage *stage;
@@ -45,7 +48,7 @@ typedef struct {
     float *local[3];         /* about the seed, or after sf_sweep_tally the centre */
     float *area, *facing[3]; /* the part of its area that a point offers to the faces of each axis */
     int32_t *slots;          /* scratch; after sf_sweep_tally, the side that each lies on, or -1 */
-    float *gains[4];         /* scratch */
+    float *gains[SF_GAINS];  /* scratch */
 } sf_sweeper;
 
 /* Its arrays belong to the arena. */
@@ -53,13 +56,18 @@ sf_status sf_sweeper_init(sf_task *task, const sf_stage *stage, sf_pile pile, sf
 /* One that shares the pile and what is taken, but has its own near points. The arena says whether that failed. */
 sf_sweeper sf_sweeper_fork(const sf_sweeper *sweeper, sf_arena *arena);
 
-/* `seed` is a position in the pile. The frame's third axis is normal to the seed's face, which is some `width` across.
- */
-sf_guess sf_sweep_grow(sf_sweeper *sweeper, size_t seed, sf_frame frame, double width);
-/* Moves the hidden sides of an axis to their best places, for a part of a guess that has been divided. */
-void sf_sweep_deepen(sf_sweeper *sweeper, sf_guess *guess, int axis);
+/* Makes the points within `margin` of a block the near ones, in its frame and about `origin`. */
+void sf_sweep_load(sf_sweeper *sweeper, const sf_region *block, double margin, sf_vec3 origin);
+/* Moves a side to its best place past `seed`, the near points' origin, and short of the first gap. Returns the score
+ * there, but for that of the opposite face. */
+double sf_sweep_side(const sf_sweeper *sweeper, sf_guess *guess, sf_vec3 seed, int side);
+/* Scores a guess against the near points, and leaves each one's side in its slot, with its gain there as on the cap. */
+void sf_sweep_score(const sf_sweeper *sweeper, sf_guess *guess, sf_vec3 origin);
 /* Scores a guess against the points that are not taken, and lists those within `margin` of it as near. */
 void sf_sweep_tally(sf_sweeper *sweeper, sf_guess *guess, double margin);
+
+/* Moves a side inwards, where it is hidden. */
+void sf_guess_cut(sf_guess *guess, int side, double by);
 
 /* The share of a patch's points that lie on the box. */
 double sf_guess_share_of(const sf_guess *guess, const sf_partition *partition, const sf_patch *patch);

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/cuboids/block.h"
+#include "core/cuboids/withdraw.h"
 #include "tests/support/depot.h"
 #include "tests/support/suite.h"
 
@@ -163,6 +163,58 @@ START_TEST(a_slit_or_a_step_parts_boxes_in_a_row) {
     assert_all_found(&scene, 0.012);
 }
 
+START_TEST(a_step_no_higher_than_the_noise_parts_two_boxes) {
+    depot scene = depot_new(_i, 0.02, 3.5);
+    depot_add(&scene, DEPOT_BOX, (sf_vec3){-0.25, 0, 0}, (sf_vec3){0.5, 0.42, 0.42}, 0);
+    depot_add(&scene, DEPOT_BOX, (sf_vec3){0.2, 0, 0}, (sf_vec3){0.4, 0.42, 0.4}, 0);
+    scan_all_round(&scene, 3, COLUMNS / 2);
+    assert_all_found(&scene, 0.07);
+}
+
+START_TEST(a_guess_that_runs_into_another_ends_on_it) {
+    const sf_frame level = SF_NO_MOTION.rotation, turned = {{{0, 0, -1}, {0.96, 0.28, 0}, {0.28, -0.96, 0}}};
+    const sf_guess lower = {.block = {{0, 0, 0.2}, {0.6, 0.5, 0.4}, level}, .tolerance = 0.04, .covered = {1, 1}};
+    const sf_guess upper = {
+        .block = {{0, 0.05, 0.42}, {0.76, 0.4, 0.4}, turned}, .tolerance = 0.04, .covered = {0, 1, 1}};
+    sf_guess pair[2];
+    pair[_i] = lower, pair[!_i] = upper;
+    sf_task *task = sf_task_new(NULL);
+    ck_assert_int_eq(sf_guesses_withdraw(task, (sf_guesses){pair, 2}), SF_OK);
+    ck_assert_double_eq(pair[_i].block.size[2], 0.4);
+    ck_assert_double_eq_tol(pair[!_i].block.size[0], 0.4, 1e-12);
+    ck_assert_double_eq_tol(pair[!_i].block.center.z, 0.6, 1e-12);
+    sf_task_free(task);
+}
+
+START_TEST(the_index_lists_every_block_that_is_near_and_few_others) {
+    enum { COUNT = 400 };
+    const double margin = 0.3;
+    depot dice = depot_new(_i, 0, 0);
+    sf_region blocks[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] =
+            (sf_region){{depot_between(&dice, 0, 20), depot_between(&dice, 0, 20), depot_between(&dice, 0, 1)},
+                        {depot_between(&dice, 0, i ? 1 : 30), depot_between(&dice, 0, 1), 0.5},
+                        sf_frame_about(sf_normalize((sf_vec3){sf_rng_normal(&dice.rng), 1, sf_rng_normal(&dice.rng)}))};
+    sf_task *task = sf_task_new(NULL);
+    sf_arena arena = {0};
+    sf_balls index;
+    ck_assert_int_eq(sf_index_blocks(task, blocks, COUNT, sizeof *blocks, &arena, &index), SF_OK);
+    size_t total = 0, missed = 0;
+    for (int i = 0; i < COUNT; i++) {
+        sf_indices near = sf_nearby(&index, &blocks[i], margin, &arena);
+        bool listed[COUNT] = {false};
+        for (size_t k = 0; k < near.count; k++) listed[near.items[k]] = true;
+        for (int k = 0; k < COUNT; k++) missed += !listed[k] && sf_blocks_are_near(&blocks[i], &blocks[k], margin);
+        total += near.count;
+    }
+    ck_assert_uint_eq(missed, 0);
+    ck_assert_uint_lt(total, COUNT * 10);
+    sf_arena_release(&arena);
+    sf_task_free(task);
+    depot_free(&dice);
+}
+
 /* A belt along x, 0.3 above a floor that shows on both sides. */
 static depot belt_scene(uint64_t seed) {
     depot scene = depot_new(seed, 0.002, 6);
@@ -309,6 +361,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, two_faces_and_the_floor_give_a_box, 0, 2);
     tcase_add_loop_test(tests, a_hidden_foot_reaches_the_floor, 0, 2);
     tcase_add_loop_test(tests, a_slit_or_a_step_parts_boxes_in_a_row, 0, 2);
+    tcase_add_loop_test(tests, a_step_no_higher_than_the_noise_parts_two_boxes, 0, SEEDS);
+    tcase_add_loop_test(tests, a_guess_that_runs_into_another_ends_on_it, 0, 2);
+    tcase_add_test(tests, the_index_lists_every_block_that_is_near_and_few_others);
     tcase_add_loop_test(tests, the_belt_gives_the_height_of_a_parcel_seen_from_above, 0, 4);
     tcase_add_loop_test(tests, an_edge_cut_by_the_frame_is_a_lower_bound, 0, 4);
     tcase_add_loop_test(tests, an_empty_belt_has_no_box, 0, 4);
