@@ -144,7 +144,7 @@ test-each-build:
 # ONLY=word runs the suites whose path holds that word, or the end-to-end tests whose name does.
 unit: $(foreach suite,$(SUITES:.c=),$(if $(findstring $(or $(ONLY),/),$(suite)),$(BUILD)/$(suite).run))
 
-ON_POSTGRES_TOO := test_overlap test_stores test_tokens
+ON_POSTGRES_TOO := test_overlap test_stores test_tokens test_upload_store
 %.run: %
 	@$(BESIDE) $<
 	@$(if $(filter $(notdir $<),$(ON_POSTGRES_TOO)),SCANFIT_TEST_ON_POSTGRES=1 scripts/with-postgres $<)

@@ -5,7 +5,6 @@ import json
 import os
 import random
 import signal
-import sqlite3
 import subprocess
 import time
 from contextlib import closing
@@ -14,23 +13,18 @@ from email.utils import parsedate_to_datetime
 import pytest
 
 import spec
-from data_folder import large_file, leftovers
-from harness import PATIENCE, WAIT, box, eventually, ply
+from data_folder import large_file, leftovers, run_sql
+from harness import WAIT, box, eventually, ply
 from tus import BYTES, TUS, Upload, create, metadata
 
 DESIGN = json.dumps({"shapes": [{"type": "cuboid", "center": [0, 0, 0], "size": [0.6, 0.4, 0.3]}]}).encode()
 PLAIN = ply(box())
 
 
-def sql(service, statement, *values):
-    with closing(sqlite3.connect(service.data / "scanfit.db", timeout=PATIENCE)) as database, database:
-        return database.execute(statement, values).fetchall()
-
-
 def stored_bytes(upload):
     """The parts, joined. Small ones are in the database."""
     service, query = upload.service, "SELECT key, bytes FROM upload_parts LEFT JOIN blobs USING (key) WHERE upload = ?"
-    parts = sql(service, query + " ORDER BY start", upload.id)
+    parts = run_sql(service, query + " ORDER BY start", upload.id)
     return b"".join(small or (service.data / "blobs" / key).read_bytes() for key, small in parts)
 
 
@@ -51,7 +45,7 @@ def test_an_upload_in_any_pieces_is_the_file_of_a_plain_one(service):
             upload.add(start, content[start:end])
         assert figures(upload.file()) == figures(plain) and upload.offset() == len(content)
         uploads.append(upload)
-    assert sql(service, "SELECT DISTINCT points FROM files") == [(3000,)]
+    assert run_sql(service, "SELECT DISTINCT points FROM files") == [(3000,)]
     service.restart()  # which loses the caches, so that the parts are read again
     for upload in uploads:
         assert service.wait(upload.job())["result"]["shapes"] == shapes
@@ -67,7 +61,7 @@ def test_an_upload_takes_a_prior_a_gzipped_file_and_a_stock_client_s_metadata(se
     packed = gzip.compress(PLAIN)
     cloud = Upload(service, len(packed), filename="box.ply.gz", filetype="").add(0, packed).file()
     assert (cloud["name"], cloud["points"]) == ("box.ply.gz", 3000)
-    image = (spec.ROOT / "tests/core/formats/samples").glob("*.png").__next__().read_bytes()
+    image = next((spec.ROOT / "tests/core/formats/samples").glob("*.png")).read_bytes()
     camera = {"fx": 500, "fy": 500, "cx": 2, "cy": 2}
     plain = service.upload(image, "&".join(f"{name}={value}" for name, value in camera.items()))
     assert figures(Upload(service, len(image), **camera).add(0, image).file()) == figures(plain)
@@ -163,7 +157,7 @@ def test_a_long_patch_of_an_upload_is_stored_as_it_goes(service):
         def trickle():
             nonlocal sent
             sent += connection.send(PLAIN[sent : sent + 50])
-            return sql(service, "SELECT received FROM uploads")[0][0]
+            return run_sql(service, "SELECT received FROM uploads")[0][0]
 
         stored = eventually(trickle)
         service.restart()
@@ -191,7 +185,7 @@ def test_an_upload_that_is_deleted_during_a_patch_leaves_nothing(service):
         assert service.send("DELETE", upload.path, None, TUS).status == 204
         connection.sendall(PLAIN[100:])
         assert connection.recv(1000).split()[1] == b"404"
-    assert leftovers(service) == [] == sql(service, "SELECT id FROM uploads")
+    assert leftovers(service) == [] == run_sql(service, "SELECT id FROM uploads")
 
 
 def test_a_job_waits_for_its_uploads_and_holds_no_worker(launch):
@@ -226,14 +220,14 @@ def test_an_upload_that_cannot_be_read_fails_with_its_jobs(service, kind, conten
 def stick(service, content):
     """A whole upload whose reading never ends, as its first part is a pipe. Also gives a function that mends that."""
     upload = Upload(service, len(content)).add(0, content[:-1])
-    part = service.data / "blobs" / sql(service, "SELECT key FROM upload_parts WHERE upload = ?", upload.id)[0][0]
+    part = service.data / "blobs" / run_sql(service, "SELECT key FROM upload_parts WHERE upload = ?", upload.id)[0][0]
     original = part.rename(service.data.parent / "part")
     os.mkfifo(part)
     return upload.add(len(content) - 1, content[-1:]), lambda: original.rename(part)
 
 
 def await_reader(service, attempt):
-    eventually(lambda: sql(service, "SELECT 1 FROM uploads WHERE held = 1 AND attempt = ?", attempt))
+    eventually(lambda: run_sql(service, "SELECT 1 FROM uploads WHERE held = 1 AND attempt = ?", attempt))
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
@@ -246,7 +240,7 @@ def test_the_reading_of_an_upload_survives_its_node_and_holds_up_no_other(servic
     mend()
     service.start()
     assert service.wait(job)["status"] == "succeeded"
-    assert sql(service, "SELECT deaths FROM uploads WHERE id = ?", upload.id) == [(how == signal.SIGKILL,)]
+    assert run_sql(service, "SELECT deaths FROM uploads WHERE id = ?", upload.id) == [(how == signal.SIGKILL,)]
 
 
 def test_an_upload_that_keeps_killing_the_service_fails(service):
@@ -263,7 +257,7 @@ def test_an_upload_is_read_again_after_a_fault_of_the_service(service):
     (part,) = (service.data / "blobs").iterdir()
     hidden = part.rename(service.data.parent / "part")
     upload.add(len(content) - 1, content[-1:])
-    eventually(lambda: sql(service, "SELECT 1 FROM uploads WHERE held = 0 AND attempt > 0"))
+    eventually(lambda: run_sql(service, "SELECT 1 FROM uploads WHERE held = 0 AND attempt > 0"))
     hidden.rename(part)
     service.restart(signal.SIGTERM)  # sooner than the pause between attempts
     assert upload.file()["status"] == "ready"
@@ -286,3 +280,39 @@ def test_tus_js_client_finishes_an_upload_across_a_kill(service, tmp_path):
     (cloud,) = eventually(lambda: [one for one in service.get("/v1/clouds")["items"] if one["status"] == "ready"])
     assert (address, cloud["name"], cloud["units"]) == (f"{endpoint}/{cloud['id']}", "Halle Süd.ply", "mm")
     assert service.wait(service.submit("cuboid", cloud))["result"]["points"] == 3000
+
+
+def test_an_abandoned_upload_expires_and_fails_the_job_that_waits(service):
+    idle, awaited = (Upload(service, len(PLAIN)).add(0, PLAIN[:100]) for _ in range(2))
+    whole = Upload(service, len(PLAIN)).add(0, PLAIN)
+    job = awaited.job()
+    run_sql(service, "UPDATE uploads SET expires_at = expires_at - 24 * 3600 * 1000")
+    assert idle.head().status == idle.patch(100, PLAIN[100:]).status == 404
+    service.restart()  # the janitor's chores run at each start
+    assert service.wait(job)["error"]["type"].endswith("upload-expired")
+    service.restart()
+    eventually(lambda: [cloud["id"] for cloud in service.get("/v1/clouds")["items"]] == [whole.id])
+    eventually(lambda: len(leftovers(service)) <= 2)
+    assert stored_bytes(whole) == PLAIN and service.wait(whole.job())["status"] == "succeeded"
+
+
+def test_an_upload_goes_on_at_another_node_when_the_first_dies(launch, cluster, bucket):
+    first, second = (launch("--role", "api", env=cluster) for _ in range(2))
+    launch("--role", "worker", env=cluster)
+    content = large_file()
+    upload = Upload(first, len(content), temporary="true").add(0, content[:1000])
+    job = upload.job()
+    with upload.open_patch(1000) as connection:
+        connection.sendall(content[1000:600_000])
+    upload.service = second
+    eventually(lambda: upload.offset() == 600_000)
+    upload.service = first
+    with upload.open_patch(600_000) as connection:
+        connection.sendall(bytes(1000))
+        first.stop(signal.SIGKILL)
+    upload.service = second
+    upload.add(600_000, content[600_000:])
+    assert second.wait(job)["result"]["shapes"] == (plain := second.fit("cuboid", content))["result"]["shapes"]
+    for done in (job, plain):
+        assert second.send("DELETE", done["links"]["self"]).status == 204
+    assert upload.head().status == 404 and bucket.keys() == []
