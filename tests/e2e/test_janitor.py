@@ -1,6 +1,7 @@
 """Chores run at each start, so a test moves the times in the database back, and restarts the service."""
 
 import os
+import signal
 import subprocess
 import time
 
@@ -8,13 +9,49 @@ import pytest
 
 from data_folder import StuckCloud, leftovers, run_sql
 from harness import BINARY, PATIENCE, box, eventually, ply
+from observe import log_lines
+from postgres_server import sql
 from receiver import NO_PROXY, Receiver
 
 HOUR_MS = 3600 * 1000
 
 
-def restart_after(service, hours):
+def sweep_after(service, hours):
+    """Restarts it as if that much later, and waits for its search for orphans to end."""
     service.stop()
+    run_sql(service, "UPDATE orphans SET first_seen = first_seen - ?", hours * HOUR_MS)
+    run_sql(service, "UPDATE blob_home SET swept_at = 0")
+    run_sql(service, "INSERT INTO orphans VALUES ('long-gone', 0, 0)")
+    service.start()
+    eventually(lambda: not run_sql(service, "SELECT 1 FROM orphans WHERE name = 'long-gone'"))
+
+
+def test_the_janitor_clears_orphans_after_a_day_and_nothing_else(launch, bucket):
+    service = launch("--blobs", bucket.url, env=bucket.env)
+    service.fit("cuboid", ply(box()))
+    folder = bucket.objects()[0].rpartition("/")[0]
+    for foreign in (f"{bucket.prefix}/{'0' * 32}", f"{folder}/notes/today", f"{folder}-copy/{'0' * 32}"):
+        bucket.send("PUT", f"/{foreign}", b"someone else's")
+    bucket.send("POST", f"/{bucket.prefix}/foreign-upload?uploads=")
+    kept = bucket.objects()
+    bucket.send("PUT", f"/{folder}/orphan", b"left by a crash")
+    bucket.send("POST", f"/{folder}/half-sent?uploads=")
+
+    stranger = launch("--blobs", bucket.url, env=bucket.env)
+    for hours in (0, 1000):
+        sweep_after(stranger, hours)
+    for hours in (0, 23):
+        sweep_after(service, hours)
+    assert "orphan" in bucket.keys() and len(bucket.unfinished()) == 2
+    bucket.send("PUT", f"/{folder}/about-to-get-its-row", b"new")
+    sweep_after(service, 1)
+    left = [name for name in bucket.objects() if name.startswith(folder) or not name.endswith(".scanfit")]
+    assert sorted(left) == sorted(kept + [f"{folder}/about-to-get-its-row"])
+    assert bucket.unfinished() == [f"{bucket.prefix}/foreign-upload"]
+
+
+def restart_after(service, hours, how=signal.SIGTERM):
+    service.stop(how)
     run_sql(service, "UPDATE jobs SET finished_at = finished_at - ?", hours * HOUR_MS)
     run_sql(service, "UPDATE files SET idle_since = idle_since - ?", hours * HOUR_MS)
     service.start()
@@ -54,9 +91,10 @@ def test_the_janitor_keeps_jobs_that_are_running_or_have_a_webhook_to_send(launc
         eventually(lambda: service.wait(pending)["delivery"]["attempts"])
         service.fit("cuboid", ply(box()))
         running = StuckCloud(service).running_job()
-        restart_after(service, 10)
+        restart_after(service, 10, signal.SIGKILL)
         eventually(lambda: "removed 1 jobs" in service.log.read_text())
         assert ids(service, "jobs") == {pending["id"], running["id"]}
+        service.stop(signal.SIGKILL)
 
 
 @pytest.mark.parametrize("given", ["30", "0d", "d", "1.5h", "2w", "-1d", "99999999999999999999d"])
@@ -77,3 +115,22 @@ def test_the_janitor_bounds_the_caches_and_jobs_do_not_notice(launch):
     third = service.upload(file)
     eventually(lambda: set(os.listdir(scratch)) == {first["id"], third["id"]})
     assert service.wait(service.submit("cuboid", second))["status"] == "succeeded"
+
+
+def test_janitors_on_many_nodes_share_the_work(cluster, launch, bucket):
+    first, database = launch(env=cluster), cluster["SCANFIT_DATABASE"]
+    *_, young = [first.fit("cuboid", ply(box())) for _ in range(4)]
+    first.upload(ply(box()))
+    folder = bucket.objects()[0].rpartition("/")[0]
+    for name in ("orphan", "new-orphan"):
+        bucket.send("PUT", f"/{folder}/{name}", b"left by a crash")
+    eventually(lambda: sql(database, "SELECT 1 FROM blob_home WHERE swept_at > 0"))
+    sql(
+        database,
+        f"""UPDATE jobs SET finished_at = 1 WHERE id <> '{young["id"]}'; UPDATE files SET idle_since = 1;
+        UPDATE blob_home SET swept_at = 0; INSERT INTO orphans VALUES ('orphan', 0, 0), ('{young["cloud"]}', 0, 0)""",
+    )
+    nodes = [launch("--retention", "1d", env=cluster) for _ in range(2)]
+    eventually(lambda: set(bucket.keys()) == {young["cloud"], f"{young['id']}-1.labels", "new-orphan"})
+    assert ids(first, "jobs") == {young["id"]} and ids(first, "clouds") == {young["cloud"]}
+    assert not any(log_lines(node, level="error") for node in nodes)

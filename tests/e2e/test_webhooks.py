@@ -5,6 +5,7 @@ import pytest
 
 from data_folder import StuckCloud, run_sql
 from harness import FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
+from postgres_server import sql
 from receiver import NO_PROXY, Receiver
 from test_access import derive, new_owner
 
@@ -157,3 +158,22 @@ def test_each_owner_has_a_webhook_secret_of_their_own(service, receiver):
     browser = {"Authorization": f"Bearer {derive(service, ann)['token']}"}
     for method in ("GET", "POST"):
         service.send(method, "/v1/webhook-secret", None, browser).problem(403, "forbidden")
+
+
+def test_a_webhook_comes_once_from_a_cluster_and_outlives_its_node(cluster, launch, receiver):
+    first, second = (launch("--webhook-hosts", receiver.host, env=cluster) for _ in range(2))
+    cloud = first.upload(ply(box(500)))
+    jobs = [submit(node, receiver.url, cloud).json(202) for node in (first, second) * 6]
+    assert all(delivery(second, job)["status"] == "delivered" for job in jobs)
+    told = [receiver.next().event["data"]["id"] for _ in jobs]
+    assert sorted(told) == sorted(job["id"] for job in jobs) and receiver.messages.empty()
+
+    second.stop()
+    receiver.answering.clear()
+    job, key = submit(first, receiver.url, cloud).json(202), secret(first, method="POST")
+    cut = receiver.next()
+    first.stop(signal.SIGKILL)
+    receiver.answering.set()
+    sql(cluster["SCANFIT_DATABASE"], "UPDATE deliveries SET due_at = 0 WHERE sending = 1")
+    assert delivery(second.start(), job)["attempts"] == 2
+    assert receiver.next().verified(key) == cut.event

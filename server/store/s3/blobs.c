@@ -111,14 +111,16 @@ static void visit_entry(const listing *self) {
     self->visit(self->context, name);
 }
 
+static void keep(char token[S3_TOKEN_SIZE], const char *value) {
+    snprintf(token, S3_TOKEN_SIZE, "%s", value);
+}
+
 static void read_element(void *context, const char *name, const char *value) {
     listing *self = context;
-    char *kept = NULL;
-    if (strcmp(name, "Key") == 0) kept = self->key;
-    if (strcmp(name, "UploadId") == 0) kept = self->upload_id;
-    if (strcmp(name, "NextContinuationToken") == 0 || strcmp(name, "NextKeyMarker") == 0) kept = self->next;
-    if (strcmp(name, "NextUploadIdMarker") == 0) kept = self->next_upload_id;
-    if (kept) snprintf(kept, S3_TOKEN_SIZE, "%s", value);
+    if (strcmp(name, "Key") == 0) keep(self->key, value);
+    if (strcmp(name, "UploadId") == 0) keep(self->upload_id, value);
+    if (strcmp(name, "NextContinuationToken") == 0 || strcmp(name, "NextKeyMarker") == 0) keep(self->next, value);
+    if (strcmp(name, "NextUploadIdMarker") == 0) keep(self->next_upload_id, value);
     if (strcmp(name, "IsTruncated") == 0) self->truncated = strcmp(value, "true") == 0;
     if (strcmp(name, "Contents") == 0 || strcmp(name, "Upload") == 0) visit_entry(self);
 }

@@ -1,9 +1,9 @@
 #include "server/store/s3/client.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sodium.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 #include <uv.h>
@@ -31,6 +31,8 @@ struct s3_client {
     pthread_mutex_t lock;
     CURL *idle[MAX_IDLE_CONNECTIONS]; /* each holds its connection open */
     int idle_count;
+    _Atomic int64_t
+        down_until; /* on the steady clock; until then calls get one try, as the last used up all of its own */
 };
 
 /* One try at a call. */
@@ -50,7 +52,8 @@ typedef struct {
 s3_client *s3_client_new(const s3_place *place) {
     api_problem problem;
     s3_client *self = calloc(1, sizeof *self);
-    if (self ? libcurl_load(&self->curl, &problem) : api_fail_memory(&problem)) {
+    if (!self) return NULL;
+    if (libcurl_load(&self->curl, &problem)) {
         self->place = *place;
         pthread_mutex_init(&self->lock, NULL);
         return self;
@@ -292,8 +295,10 @@ store_status s3_send(s3_client *self, s3_call *call) {
         try_once(self, &current);
         store_status status = outcome(&current);
         bool is_first = deadline == 0;
-        if (is_first) deadline = clock_steady_ms() + RETRY_WINDOW_MS;
-        bool is_last = status != STORE_UNAVAILABLE || clock_steady_ms() > deadline;
+        int64_t now = clock_steady_ms();
+        if (is_first) deadline = now < self->down_until ? now : now + RETRY_WINDOW_MS;
+        bool is_last = status != STORE_UNAVAILABLE || now >= deadline;
+        if (is_last) self->down_until = status == STORE_UNAVAILABLE ? now + RETRY_WINDOW_MS : 0;
         if (status != STORE_OK && status != STORE_MISSING && (is_first || is_last)) log_failure(&current, is_last);
         if (status == STORE_OK && call->reply)
             *call->reply = current.body;

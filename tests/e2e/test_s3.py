@@ -1,0 +1,85 @@
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from harness import PATIENCE, Service, box, ply
+from s3_proxy import CUT, Proxy, error
+
+
+@pytest.fixture
+def proxy(bucket):
+    with Proxy(bucket) as server:
+        yield server
+
+
+@pytest.fixture
+def service(launch, bucket, proxy):
+    return launch("--blobs", bucket.url, env=proxy.env)
+
+
+def file_of_two_parts():
+    return ply(np.hstack([box(20000), np.zeros((20000, 120))]))
+
+
+def refusal(folder, url, env):
+    service = Service(folder, "--blobs", url, env=env)
+    ended = subprocess.run(service.command(), env=service.env, capture_output=True, text=True, timeout=PATIENCE)
+    assert ended.returncode == 1 and env["AWS_SECRET_ACCESS_KEY"] not in ended.stderr, ended.stderr
+    return ended.stderr
+
+
+def test_s3_keeps_the_work_and_each_node_downloads_it_once(service, bucket, proxy):
+    job = service.fit("cuboid", ply(box()))
+    labels = service.labels(job)
+    assert sorted(bucket.keys()) == sorted([job["cloud"], f"{job['id']}-1.labels"])
+    assert len({client for _, _, client in proxy.requests}) <= 2  # the janitor may have opened a second
+    service.restart()
+    with ThreadPoolExecutor(4) as pool:
+        assert all((again == labels).all() for again in pool.map(service.labels, [job] * 8))
+    for _ in range(2):
+        assert service.send("GET", job["links"]["exports"]["ply"]).status == 200
+    assert proxy.count(r"GET .*\.labels") == proxy.count(f"GET .*{job['cloud']}") == 1
+    assert service.send("DELETE", job["links"]["self"]).status == 204
+    assert bucket.keys() == [] == list((service.data / "scratch").iterdir())
+
+
+def test_s3_faults_that_pass_cost_nothing(service, bucket, proxy):
+    file = file_of_two_parts()
+    proxy.faults = {
+        r"POST .*\?uploads": [error(503, "SlowDown")],
+        "partNumber=2": [error(500, "InternalError"), error(400, "RequestTimeout")],
+        r"POST .*\?uploadId": [error(200, "InternalError"), CUT],
+        "GET .*/[0-9a-f]{32}$": [CUT, error(503, "SlowDown"), None, CUT],
+    }
+    cloud = service.upload(file)
+    assert bucket.send("GET", "/" + next(name for name in bucket.objects() if cloud["id"] in name)) == file
+    before = service.wait(service.submit("cuboid", cloud))
+    service.restart()
+    assert service.wait(service.submit("cuboid", cloud))["result"]["shapes"] == before["result"]["shapes"]
+    assert not any(proxy.faults.values()) and proxy.count("partNumber=1") == 1
+
+
+def test_s3_refusals_reach_the_client_and_leave_nothing(service, bucket, proxy):
+    proxy.faults = {"partNumber=2": [error(403, "AccessDenied")], "PUT .*/[0-9a-f]{32}$": [error(507, "Full")]}
+    service.send("POST", "/v1/clouds", file_of_two_parts()).problem(500, "internal")
+    service.send("POST", "/v1/clouds", ply(box())).problem(507, "out-of-space")
+    assert "AccessDenied" in service.log.read_text()
+    assert bucket.keys() == bucket.unfinished() == service.get("/v1/clouds")["items"] == []
+
+
+def test_s3_says_at_the_start_what_is_wrong(bucket, proxy, tmp_path):
+    assert "create the bucket" in refusal(tmp_path, "s3://misspelt/prefix", bucket.env)
+    assert "AWS_SECRET_ACCESS_KEY" in refusal(tmp_path, bucket.url, bucket.env | {"AWS_SECRET_ACCESS_KEY": "mistyped"})
+    proxy.faults = {"PUT": [error(403, "AccessDenied")]}
+    assert "what that key may do" in refusal(tmp_path, bucket.url, proxy.env)
+
+
+def test_s3_is_sent_the_session_token_and_the_log_is_not(bucket, proxy, tmp_path):
+    token = "session/token+"
+    proxy.faults = {"GET": [error(400, "ExpiredToken", f"<Token-0>{token}</Token-0>")]}
+    log = refusal(tmp_path, bucket.url, proxy.env | {"AWS_SESSION_TOKEN": token})
+    assert "ExpiredToken" in log and token not in log
+    headers = proxy.requests[0][1]
+    assert headers["x-amz-security-token"] == token and ";x-amz-security-token" in headers["Authorization"]
