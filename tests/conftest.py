@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("harness", "export_readers", "spec")
@@ -6,14 +8,26 @@ import postgres_server  # noqa: E402
 import s3_server  # noqa: E402
 from harness import Service  # noqa: E402
 
+ON_CLUSTER = os.environ.get("STORES") == "cluster"
+
+
+def new_cluster(postgres_url, bucket):
+    return bucket.env | {"SCANFIT_DATABASE": postgres_server.new_database(postgres_url), "SCANFIT_BLOBS": bucket.url}
+
 
 @pytest.fixture
-def launch(tmp_path):
+def launch(tmp_path, request, monkeypatch):
     started = []
 
     def start(*flags, env=None):
         folder = tmp_path / str(len(started))
         folder.mkdir()
+        if ON_CLUSTER and not {"cluster", "bucket"} & set(request.fixturenames):
+            # In the environment, so that scanfit token finds them too.
+            bucket = s3_server.Bucket(request.getfixturevalue("s3_variables"))
+            for name, value in new_cluster(request.getfixturevalue("postgres_url"), bucket).items():
+                monkeypatch.setenv(name, value)
+            monkeypatch.setenv("SCANFIT_LEASE_SECONDS", "3")
         started.append(Service(folder, *flags, env=env))
         return started[-1].start()
 
@@ -50,4 +64,4 @@ def postgres_url():
 @pytest.fixture
 def cluster(postgres_url, bucket):
     """The variables of an empty database and bucket. Each `launch(env=cluster)` starts one more node on them."""
-    return bucket.env | {"SCANFIT_DATABASE": postgres_server.new_database(postgres_url), "SCANFIT_BLOBS": bucket.url}
+    return new_cluster(postgres_url, bucket)

@@ -2,12 +2,26 @@
 
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing
 
 import numpy as np
+import pytest
 
+import postgres_server
+import s3_server
 from harness import PATIENCE, box, eventually, ply
+
+
+def database_url(service):
+    return service.env.get("SCANFIT_DATABASE")
+
+
+def needs_data_folder(service):
+    """Skips the rest of a test on a service that keeps its rows and blobs elsewhere, as with STORES=cluster."""
+    if database_url(service):
+        pytest.skip("it is about SQLite or the folder of blobs")
 
 
 def large_file():
@@ -15,29 +29,44 @@ def large_file():
     return ply(np.hstack([box(), np.zeros((3000, 50))]))
 
 
+def run_on_postgres(url, statement, values):
+    first, *pieces = statement.split("?")
+    literals = (f"$text${value}$text$" if isinstance(value, str) else str(value) for value in values)
+    rows = postgres_server.sql(url, first + "".join(literal + piece for literal, piece in zip(literals, pieces)))
+    return [tuple(int(value) if re.fullmatch(r"-?\d{1,19}", value) else value or None for value in row) for row in rows]
+
+
 def run_sql(service, statement, *values):
+    if database_url(service):
+        return run_on_postgres(database_url(service), statement, values)
     with closing(sqlite3.connect(service.data / "scanfit.db", timeout=PATIENCE)) as database, database:
         return database.execute(statement, values).fetchall()
 
 
 def leftovers(service):
     """Every blob and scratch file."""
-    with closing(sqlite3.connect(service.data / "scanfit.db")) as database:
-        keys = [key for key, in database.execute("SELECT key FROM blobs")]
-    return keys + os.listdir(service.data / "blobs") + os.listdir(service.data / "scratch")
+    if database_url(service):
+        keys = s3_server.Bucket(service.env, service.env["SCANFIT_BLOBS"].rpartition("/")[2]).keys()
+    else:
+        keys = [key for key, in run_sql(service, "SELECT key FROM blobs")] + os.listdir(service.data / "blobs")
+    return keys + os.listdir(service.data / "scratch")
 
 
 class StuckCloud:
-    """A cloud whose jobs stay running, across restarts too: its stored file is swapped for a pipe with no writer."""
+    """A cloud whose jobs stay running, across restarts too: its stored file is swapped for a pipe with no writer.
+
+    A bucket holds no pipes, so there it is the cache that is swapped, and that lasts only until a restart."""
 
     def __init__(self, service, file=None):
         self.service, self.cloud = service, service.upload(file or large_file())
-        self.blob = service.data / "blobs" / self.cloud["id"]
+        cache = service.data / "scratch" / self.cloud["id"]
+        self.blob = cache if database_url(service) else service.data / "blobs" / self.cloud["id"]
         self.original, self.pipe = (service.data.parent / f"{self.cloud['id']}.{end}" for end in ("ply", "pipe"))
         self.blob.rename(self.original)
         os.mkfifo(self.blob)
         os.link(self.blob, self.pipe)
-        (service.data / "scratch" / self.cloud["id"]).unlink()
+        if self.blob != cache:
+            cache.unlink()
 
     def submit(self):
         return self.service.submit("cuboid", self.cloud)
@@ -49,6 +78,7 @@ class StuckCloud:
 
     def mend(self):
         """Jobs that start from now on succeed."""
+        needs_data_folder(self.service)
         self.original.rename(self.blob)
 
     def free_worker(self):
@@ -67,6 +97,5 @@ class StuckCloud:
 def job_with_result(service, result):
     """A job whose stored result is swapped for one of known shapes."""
     job = service.fit("cuboid", ply(box()))
-    with closing(sqlite3.connect(service.data / "scanfit.db", timeout=PATIENCE)) as database, database:
-        database.execute("UPDATE jobs SET result = ? WHERE id = ?", (json.dumps(result), job["id"]))
+    run_sql(service, "UPDATE jobs SET result = ? WHERE id = ?", json.dumps(result), job["id"])
     return job

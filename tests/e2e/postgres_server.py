@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 VARIABLE = "SCANFIT_TEST_POSTGRES"
@@ -50,6 +51,7 @@ class Postgres:
 
     def __init__(self, sync=False):
         self.folder, self.sync, self.process = tempfile.mkdtemp(prefix="scanfit-postgres-"), sync, None
+        self.parent = ThreadPoolExecutor(1)
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"postgres://postgres:{PASSWORD}@127.0.0.1:{self.port}"
@@ -67,14 +69,16 @@ class Postgres:
     def __exit__(self, *_):
         if self.process:
             self.crash()
+        self.parent.shutdown()
         shutil.rmtree(self.folder)
 
     def start(self):
         flags = f"-D data -h 127.0.0.1 -p {self.port} --unix_socket_directories= --fsync={int(self.sync)}".split()
         with open(f"{self.folder}/log", "a") as log:
-            # setpriv ends it if the tests are killed.
+            # setpriv ends it when the thread that started it ends, as it does if the tests are killed.
             command = ["setpriv", "--pdeathsig", "QUIT", program("postgres"), *flags]
-            self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, **ACCOUNT)
+            started = self.parent.submit(subprocess.Popen, command, cwd=self.folder, stdout=log, stderr=log, **ACCOUNT)
+            self.process = started.result()
         deadline = time.monotonic() + PATIENCE
         while subprocess.run([program("pg_isready"), "-qd", self.url]).returncode:
             assert self.process.poll() is None and time.monotonic() < deadline, self.log()

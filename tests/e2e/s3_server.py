@@ -96,8 +96,8 @@ def server():
 class Bucket:
     """A new prefix on the server. Start a service with `"--blobs", bucket.url, env=bucket.env`."""
 
-    def __init__(self, env):
-        self.env, self.prefix = env, secrets.token_hex(8)
+    def __init__(self, env, prefix=None):
+        self.env, self.prefix = env, prefix or secrets.token_hex(8)
         self.url = f"s3://{BUCKET}/{self.prefix}"
 
     def send(self, method, path, body=b""):
