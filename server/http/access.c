@@ -84,7 +84,9 @@ bool access_admit(request *self, const char *method, const char *path, bool is_p
     return is_local(self);
 }
 
-bool access_continues(const caller *who) {
-    if (!who->token[0]) return check_guarded(who->shared) == STORE_MISSING;
-    return token_find_valid(who->shared->storage.tokens, who->token, &(token_row){0}) == STORE_OK;
+store_status access_continues(const caller *who) {
+    if (who->token[0]) return token_find_valid(who->shared->storage.tokens, who->token, &(token_row){0});
+    store_status guarded = check_guarded(who->shared);
+    if (guarded == STORE_OK) return STORE_MISSING;
+    return guarded == STORE_MISSING ? STORE_OK : guarded;
 }

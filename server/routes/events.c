@@ -45,9 +45,10 @@ static void refill(event_stream *stream) {
     int64_t heartbeat_at = clock_steady_ms() + HEARTBEAT_MS;
     stream->pending.size = stream->sent = 0;
     while (!stream->last) {
-        if (!access_continues(&stream->who) ||
-            stream->jobs->find_jobs(stream->jobs, &stream->query, add_event, stream) != STORE_OK)
-            stream->last = true;
+        store_status status = access_continues(&stream->who);
+        if (status == STORE_OK) status = stream->jobs->find_jobs(stream->jobs, &stream->query, add_event, stream);
+        /* It outlasts an outage, since an EventSource that reconnects and gets a 503 gives up for good. */
+        if (status != STORE_OK && status != STORE_UNAVAILABLE) stream->last = true;
         int64_t left = heartbeat_at - clock_steady_ms();
         if (stream->pending.size == 0 && left <= 0) text_add(&stream->pending, HEARTBEAT);
         if (stream->pending.size > 0 || stream->pending.failed || stream->last) return;

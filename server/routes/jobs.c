@@ -132,7 +132,8 @@ bool job_reply(request *self, unsigned status, unsigned status_if_waited_out) {
     for (bool waiting = changes; waiting && found && !view.ended;) {
         int64_t left = deadline - clock_steady_ms();
         waiting = left > 0 && watcher_wait(changes, request_socket(self), (int)left) == WATCH_CHANGED;
-        found = job_find_result(self, needs, view_job, &view);
+        /* If the database has gone away, the job as it was is a truer reply than an error. */
+        found = job_find_result(self, needs, view_job, &view) || self->problem.kind == API_NOT_READY;
     }
     watcher_free(changes);
     return reply_text(self, wait && view.ended ? status_if_waited_out : status, JSON_TYPE, &view.body) && found;

@@ -51,7 +51,8 @@ static bool read_file(upload_reading *self, file_reading *found, api_problem *pr
 
 static store_status fail(upload_reading *self, const api_problem *problem) {
     bool may_pass = api_problem_status(problem) != 422 && problem->kind != API_CRASHED;
-    if (may_pass && self->lease.attempt < MAX_ATTEMPTS) return STORE_FAILED;
+    /* However long a store is out of reach, the file must not pay for it. */
+    if (problem->kind == API_NOT_READY || (may_pass && self->lease.attempt < MAX_ATTEMPTS)) return STORE_FAILED;
     char *document = api_dump(api_unread_file_json(self->lease.id, self->request, self->created_at, problem));
     if (!document) return STORE_FAILED;
     store_status status = upload_finish(self->shared->storage.rows, &self->lease,

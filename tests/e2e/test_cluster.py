@@ -58,7 +58,7 @@ def test_any_node_answers_any_request(cluster, bucket, launch):
 
 
 def test_cancel_and_stop_reach_the_node_that_runs_the_job(cluster, launch):
-    # With this lease no renewal or patrol is due for minutes, so only announcements can explain what happens.
+    # With this lease no patrol is due for minutes, so only an announcement can start a job.
     env = cluster | {"SCANFIT_LEASE_SECONDS": "3600"}
     api, worker = launch("--role", "api", env=env), launch("--role", "worker", "--threads", "1", env=env)
     cloud = api.upload(scan(*range(20), count=15000))

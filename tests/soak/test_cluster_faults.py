@@ -1,18 +1,18 @@
 """Three workers get through a queue while they are killed and paused, and the database is restarted."""
 
-import http.client
 import random
 import signal
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import pytest
 
 from harness import box, eventually, ply
 from postgres_server import Postgres, new_database, sql
-from test_events import events_of
+from test_events import follow
 
 LEASE = 2  # seconds
 LONG_OUTAGE = 6  # seconds: past every lease, and past what a request waits for
@@ -63,19 +63,10 @@ class Client:
     def has_few_queued(self):
         return len(self.send("GET", "/v1/jobs?status=queued&limit=4").json(200)["items"]) < 4
 
-    def follow(self, count):
-        """Notes how each job ends, from one stream that resumes where it broke off."""
-        last = "1"
-        while len(self.ends) < count:
-            connection = self.api.connect()
-            connection.request("GET", "/v1/events", None, {"Last-Event-ID": last})
-            stream = connection.getresponse()
-            for last, name, job in events_of(stream) if stream.status == http.client.OK else ():
-                self.ends.update([(job["id"], name)] if name != "progress" else [])
-                if len(self.ends) == count:
-                    break
-            connection.close()
-            time.sleep(0.1)
+    def note_ends(self, stream, count):
+        """Notes how each job ends, from one stream that must outlast every fault."""
+        ends = ((job["id"], name) for _, name, job in stream if name != "progress")
+        self.ends.update(islice(ends, count))
 
 
 class Faults:
@@ -138,7 +129,9 @@ def test_no_job_is_lost_or_ends_twice_whatever_happens_to_the_cluster(database, 
     if full:
         plan = random.sample(["kill"] * 20 + ["pause"] * 20 + ["restart", "crash"] * 4 + ["outage"] * 2, 50)
     client, jobs, start = Client(api), [], time.monotonic()
-    follower = threading.Thread(target=client.follow, args=[BATCH * len(plan)], daemon=True)
+    follower = threading.Thread(
+        target=client.note_ends, args=[follow(api, "/v1/events"), BATCH * len(plan)], daemon=True
+    )
     follower.start()
     with ThreadPoolExecutor(len(plan)) as background, ThreadPoolExecutor(4) as senders:
         faults = Faults(workers, database, background)
