@@ -153,9 +153,9 @@ void api_job_release(api_job *job) {
 }
 
 api_memory api_job_memory(const api_job *job) {
-    static const api_memory OF_NETWORK = {.fixed = 32 << 20, .per_point = 200};
+    static const api_memory OF_NETWORK = {.fixed = 120 << 20,
+                                          .per_point = 160}; /* a block's activations; the relations */
     api_memory need = job->type->memory;
-    if (job->spacing > 0 && need.per_point < SF_THINNED_POINT_BYTES) need.per_point = SF_THINNED_POINT_BYTES;
     if (!job->type->uses_network || !job->type->uses_network(job->options)) return need;
     need.fixed += OF_NETWORK.fixed;
     need.per_point += OF_NETWORK.per_point;
@@ -166,8 +166,8 @@ static sf_load_options loading_of(const api_job *job, const api_job_means *means
     api_memory need = api_job_memory(job);
     uint64_t taken = need.fixed + (means->prior ? need.per_prior_shape * means->prior->shape_count : 0);
     /* No memory at all would mean no limit. */
-    return (sf_load_options){job->region, job->spacing, means->memory > taken ? means->memory - taken : 1,
-                             need.per_point};
+    return (sf_load_options){job->region, job->type->samples ? 0 : job->spacing,
+                             means->memory > taken ? means->memory - taken : 1, need.per_point};
 }
 
 sf_status api_job_run(sf_task *task, const api_job *job, const api_job_means *means, sf_model **model) {

@@ -144,9 +144,6 @@ typedef struct sf_cloud sf_cloud;
  * where the file is the cause. */
 sf_status sf_cloud_import(sf_task *task, int source, const sf_import_options *options, int cache, sf_cloud_info *info);
 
-/* Bytes for each point of a thinned cloud, at least: they cover the thinning, and labelling the whole from it. */
-enum { SF_THINNED_POINT_BYTES = 140 };
-
 /* Zero is the default of each field. */
 typedef struct {
     const sf_region *region; /* the points outside it are left out, and stay unlabelled */

@@ -117,7 +117,7 @@ static bool set_up_access(service *shared) {
 }
 
 bool daemon_serve(const settings *given) {
-    process_tune();
+    process_tune(given->memory_mb);
     daemon_state self = {.shared.settings = *given, .stop_signals = divert_stop_signals()};
     service *shared = &self.shared;
     limits_init(&shared->limits, given);

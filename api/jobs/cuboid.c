@@ -18,5 +18,6 @@ const api_job_type api_cuboid_job = {
     .run = run,
     .summary = "Fits one box to a cloud that is mostly that box",
     .help = HELP,
-    .memory = {.fixed = 16 << 20, .per_point = 32},
+    .samples = true,
+    .memory = {.fixed = 16 << 20, .per_point = 28},
 };

@@ -23,5 +23,5 @@ const api_job_type api_cuboids_job = {
     .run = run,
     .summary = "Finds every box in a scene, and the planes that they stand on",
     .help = HELP,
-    .memory = {.fixed = 16 << 20, .per_point = 200},
+    .memory = {.fixed = 16 << 20, .per_point = 300},
 };

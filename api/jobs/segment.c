@@ -73,6 +73,6 @@ const api_job_type api_segment_job = {
     .run = run,
     .summary = "Splits a cloud into planes, cylinders, spheres, cones and tori",
     .help = HELP,
-    .memory = {.fixed = 16 << 20, .per_point = 200},
+    .memory = {.fixed = 16 << 20, .per_point = 240},
     .uses_network = uses_network,
 };

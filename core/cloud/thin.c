@@ -21,6 +21,8 @@ static const double USUAL_SPACING = 0.01;
 static const double COUNTING_PROGRESS = 0.04, THINNING_PROGRESS = 0.1;
 
 enum {
+    /* Bytes for each point that stays: the cloud and its labels, and the tables that thin it or spread its labels. */
+    LEAST_POINT_BYTES = 140,
     RECORDS_PER_BYTE = 4, /* for the caches' directories, and a bit each */
     FEWEST_POINTS = 1000, /* no fit could make sense of fewer */
     PATIENT_ROUNDS = 8,   /* after these, any count below the limit will do: repeated points may never come near it */
@@ -118,7 +120,7 @@ static bool has_room(const sf_load_options *options, double points, double point
 
 /* How many points a thinned copy may have. */
 static double room_for_copy(const sf_pieces *pieces, const sf_load_options *options) {
-    double point_bytes = fmax((double)options->point_bytes, SF_THINNED_POINT_BYTES);
+    double point_bytes = fmax((double)options->point_bytes, LEAST_POINT_BYTES);
     if (has_room(options, (double)sf_pieces_points(pieces), point_bytes)) return INFINITY;
     return ((double)options->memory - (double)sf_pieces_records(pieces) / RECORDS_PER_BYTE) / point_bytes;
 }
@@ -129,8 +131,8 @@ sf_status sf_pieces_thin(sf_task *task, const sf_pieces *pieces, const sf_load_o
     bool fits = has_room(options, points, (double)options->point_bytes);
     if (points == 0 || (fits && options->spacing == 0)) return SF_OK;
     if (most_points < FEWEST_POINTS)
-        return sf_fail(task, SF_TOO_LARGE, "%.0f MiB of memory is too little even to thin %.0f points",
-                       (double)options->memory / (1 << 20), points);
+        return sf_fail(task, SF_TOO_LARGE,
+                       "there is too little memory for this job, even on a thinned copy of its %.0f points", points);
     thinning work = {.task = task, .pieces = pieces, .least_spacing = options->spacing, .spacing = options->spacing};
     if (work.spacing == 0) work.spacing = rounded_up(USUAL_SPACING / sf_unit_metres(units));
     sf_status status = sf_task_stage(task, "thinning", COUNTING_PROGRESS);

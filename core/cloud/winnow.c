@@ -15,7 +15,8 @@ _Static_assert(SF_MAX_RECORDS >> RECORD_BITS == 0, "a bid holds any record");
 
 enum {
     MOST_PROBES = 4096, /* slots. A search that long shows that the table is full, and they also pad its end */
-    CHUNK = 1 << 15,    /* slots */
+    PROBES_AT_ONCE = 4,
+    CHUNK = 1 << 10, /* slots */
     WORD_BITS = 64,
 };
 
@@ -74,53 +75,68 @@ static sf_status put_up_points(void *context, sf_piece *piece, sf_batch *batch) 
     return SF_OK;
 }
 
+/* From here on, a branch on the data would be mispredicted about every other time, so there are almost none. */
+
 /* 0 for a cube with no point. */
 static uint64_t bid_of(const winnowing *work, uint64_t key) {
-    const slot *at = home_of(work, key), *last = at + MOST_PROBES - 1;
-    while (at->key != key && at->key != 0 && at < last) at++;
-    return at->key == key ? at->bid : 0;
-}
-
-static int place_along(uint64_t bid, int axis) {
-    return (int)(bid >> (2 - axis) * SF_PLACE_BITS & (SF_PLACE_STEPS - 1));
-}
-
-static bool is_within_an_edge(uint64_t bid, uint64_t rival, const int cubes_away[3]) {
-    int squared = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        int steps = cubes_away[axis] * SF_PLACE_STEPS + place_along(rival, axis) - place_along(bid, axis);
-        squared += steps * steps;
+    const slot *home = home_of(work, key);
+    uint64_t bid = 0;
+    bool ended = false;
+    for (const slot *at = home; !ended && at < home + MOST_PROBES; at += PROBES_AT_ONCE) {
+#pragma GCC unroll 4
+        for (int k = 0; k < PROBES_AT_ONCE; k++) {
+            uint64_t held = at[k].key;
+            bid |= at[k].bid & -(uint64_t)(held == key);
+            ended |= (held == key) | (held == 0);
+        }
     }
-    return squared < SF_PLACE_STEPS * SF_PLACE_STEPS;
+    return bid;
 }
 
-/* Most points that go lose to a cube across a face, so those are asked first. */
-static bool is_outranked(const winnowing *work, uint64_t key, uint64_t bid) {
+SF_INLINE int steps_apart(uint64_t bid, uint64_t rival, int axis, int cubes_away) {
+    int shift = (2 - axis) * SF_PLACE_BITS, last = SF_PLACE_STEPS - 1;
+    return cubes_away * SF_PLACE_STEPS + (int)(rival >> shift & last) - (int)(bid >> shift & last);
+}
+
+typedef struct {
+    uint64_t keys[CHUNK], bids[CHUNK];
+    size_t count;
+} contenders;
+
+/* Drops those that lose to the cube so many indices away. */
+static void contend(const winnowing *work, const int away[3], contenders *left) {
+    uint64_t step = sf_cube_step(away[0], away[1], away[2]);
+    size_t kept = 0;
+    for (size_t i = 0, count = left->count; i < count; i++) {
+        uint64_t key = left->keys[i], bid = left->bids[i], rival = bid_of(work, key + step);
+        int x = steps_apart(bid, rival, 0, away[0]), y = steps_apart(bid, rival, 1, away[1]),
+            z = steps_apart(bid, rival, 2, away[2]);
+        left->keys[kept] = key, left->bids[kept] = bid;
+        kept += (rival < bid) | (x * x + y * y + z * z >= SF_PLACE_STEPS * SF_PLACE_STEPS);
+    }
+    left->count = kept;
+}
+
+static sf_status choose_points(void *context, size_t chunk, int thread) {
+    /* Most points that go lose to a cube across a face, so those come first. */
     static const int NEIGHBOURS[][3] = {{1, 0, 0},   {-1, 0, 0},  {0, 1, 0},  {0, -1, 0},  {0, 0, 1},  {0, 0, -1},
                                         {1, 1, 0},   {1, -1, 0},  {-1, 1, 0}, {-1, -1, 0}, {1, 0, 1},  {1, 0, -1},
                                         {-1, 0, 1},  {-1, 0, -1}, {0, 1, 1},  {0, 1, -1},  {0, -1, 1}, {0, -1, -1},
                                         {1, 1, 1},   {1, 1, -1},  {1, -1, 1}, {1, -1, -1}, {-1, 1, 1}, {-1, 1, -1},
                                         {-1, -1, 1}, {-1, -1, -1}};
-    for (size_t k = 0; k < sizeof NEIGHBOURS / sizeof *NEIGHBOURS; k++) {
-        const int *away = NEIGHBOURS[k];
-        uint64_t rival = bid_of(work, key + sf_cube_step(away[0], away[1], away[2]));
-        if (rival > bid && is_within_an_edge(bid, rival, away)) return true;
-    }
-    return false;
-}
-
-static sf_status choose_points(void *context, size_t chunk, int thread) {
     (void)thread;
     winnowing *work = context;
-    size_t count = 0;
+    contenders left = {.count = 0};
     for (size_t i = chunk * CHUNK, end = sf_chunk_end(chunk, work->homes + MOST_PROBES, CHUNK); i < end; i++) {
-        uint64_t key = work->slots[i].key, bid = work->slots[i].bid;
-        if (key == 0 || is_outranked(work, key, bid)) continue;
-        uint64_t record = bid >> PLACES_BITS & ((1ULL << RECORD_BITS) - 1);
-        work->chosen->bits[record / WORD_BITS] |= 1ULL << record % WORD_BITS;
-        count++;
+        left.keys[left.count] = work->slots[i].key, left.bids[left.count] = work->slots[i].bid;
+        left.count += left.keys[left.count] != 0;
     }
-    work->chosen_count += count;
+    for (size_t k = 0; k < sizeof NEIGHBOURS / sizeof *NEIGHBOURS; k++) contend(work, NEIGHBOURS[k], &left);
+    for (size_t i = 0; i < left.count; i++) {
+        uint64_t record = left.bids[i] >> PLACES_BITS & ((1ULL << RECORD_BITS) - 1);
+        work->chosen->bits[record / WORD_BITS] |= 1ULL << record % WORD_BITS;
+    }
+    work->chosen_count += left.count;
     return SF_OK;
 }
 

@@ -94,15 +94,14 @@ static void keep_own_labels(const spreading *work, const sf_piece *piece, findin
     }
 }
 
+/* With no branch, as points may come in any order. */
 static int nearest_face(const sf_cuboid *box, sf_vec3 point) {
-    int face = 0;
-    double furthest_out = -INFINITY;
-    for (int axis = 0; axis < 3; axis++) {
-        double along = sf_dot(box->rotation.axis[axis], sf_sub(point, box->center));
-        double beyond = fabs(along) - box->size[axis] / 2;
-        if (beyond > furthest_out) furthest_out = beyond, face = axis + (along < 0 ? 3 : 0);
-    }
-    return face;
+    sf_vec3 local = sf_into_frame(&box->rotation, sf_sub(point, box->center));
+    double along[3] = {local.x, local.y, local.z}, beyond[3];
+    for (int k = 0; k < 3; k++) beyond[k] = fabs(along[k]) - box->size[k] / 2;
+    int axis = beyond[1] > beyond[0];
+    axis += (beyond[2] > beyond[axis]) * (2 - axis);
+    return axis + 3 * (along[axis] < 0);
 }
 
 static void add_to_tallies(spreading *work, const sf_batch *batch, const findings *found) {

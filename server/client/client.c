@@ -6,6 +6,7 @@
 
 #include "api/json.h"
 #include "server/base/flags.h"
+#include "server/base/memory.h"
 #include "server/base/process.h"
 #include "server/client/files.h"
 #include "server/client/summary.h"
@@ -124,7 +125,8 @@ int client_command(const api_job_type *type, int count, char **arguments) {
     } else if (self.given.wants_help) {
         order_print_help(type);
     } else {
-        process_tune();
+        if (!self.given.memory_mb) self.given.memory_mb = memory_available_mb();
+        process_tune(self.given.memory_mb);
         catch_interruptions();
         run_jobs(&self);
     }

@@ -111,8 +111,7 @@ static json_t *fit(local_runner *self, api_problem *problem) {
                            .cache_count = self->source.cache_count,
                            .prior = self->prior,
                            .network = self->network,
-                           .memory =
-                               memory_for_jobs(self->given->memory_mb ? self->given->memory_mb : memory_available_mb()),
+                           .memory = memory_for_jobs(self->given->memory_mb),
                            .labels_file = self->source.labels};
     sf_status status = api_job_run(work.task, &self->job, &means, &self->model);
     json_t *result = status == SF_OK ? api_result_json(self->model, work.task) : NULL;

@@ -66,7 +66,9 @@ static void free_job(running_job *job) {
 static void fill_workers(queue *self);
 
 static void work(uv_work_t *request) {
-    attempt_run(&((running_job *)request->data)->attempt);
+    running_job *job = request->data;
+    attempt_run(&job->attempt);
+    memory_give_back(job->attempt.shared->settings.memory_mb, job->estimate);
 }
 
 static void after_work(uv_work_t *request, int status) {

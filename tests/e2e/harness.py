@@ -121,6 +121,11 @@ class Service:
         self.stop(how)
         self.start()
 
+    def memory(self, name):
+        """Bytes of the process: VmRSS for now, or VmHWM for its peak."""
+        with open(f"/proc/{self.process.pid}/status") as status:
+            return 1024 * int(re.search(rf"{name}:\s*(\d+)", status.read())[1])
+
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
 

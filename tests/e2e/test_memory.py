@@ -1,0 +1,45 @@
+"""Clouds that do not fit the memory. tests/soak/test_site.py has the same at full size."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+from harness import BINARY, BOX_SIZE, box, ply
+
+POINTS = 250_000  # more than the least memory has room for
+
+
+def test_a_cloud_too_large_is_thinned_by_the_service_and_by_the_command(launch, tmp_path):
+    points = box(POINTS, center=(512_000, 5_403_000, 240))
+    points[7] = np.nan
+    service = launch("--memory-mb", "128")
+    files = [ply(points[:50_000]), ply(points[50_000:])]
+    job = service.fit("cuboids", files)
+    result, labels = job["result"], service.labels(job)
+    (shape,) = result["shapes"]
+    assert f"about {result['spacing']:g} apart" in result["warnings"][0]
+    assert sorted(shape["size"]) == pytest.approx(sorted(BOX_SIZE), abs=0.001)
+    assert result["points"] == POINTS - 1 and len(labels) == POINTS and labels[7] == -1
+    assert (labels == 0).sum() == shape["points"] == sum(shape["face_points"]) > 0.98 * POINTS
+
+    for name, file in zip("ab", files):
+        (tmp_path / name).write_bytes(file)
+    command = [BINARY, "cuboids", tmp_path / "a", tmp_path / "b", "--merge", "--json", "--memory-mb", "128"]
+    here = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["result"]
+    assert 0 < here["spacing"] <= result["spacing"], "the command keeps no room for other jobs"
+    assert here["labelled"] == pytest.approx(result["labelled"], rel=0.01) and "memory" in here["warnings"][0]
+
+    asked = service.fit("cuboids", files, spacing=result["spacing"])["result"]
+    assert asked["shapes"] == result["shapes"] and asked["spacing"] == result["spacing"] and not asked["warnings"]
+
+
+def test_a_cuboid_is_fitted_on_its_own_sample_whatever_the_spacing(service):
+    plain, spaced = (service.fit("cuboid", ply(box()), **options)["result"] for options in ({}, {"spacing": 0.1}))
+    assert spaced["shapes"] == plain["shapes"] and "spacing" not in spaced
+
+
+def test_a_job_that_cannot_fit_at_all_says_so(launch):
+    job = launch("--memory-mb", "128").run("segment", ply(box()), method="sct_net")
+    assert job["status"] == "failed" and "too little memory" in job["error"]["detail"]
