@@ -1,22 +1,13 @@
 import json
 import select
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from data_folder import StuckCloud, leftovers
-from harness import BINARY, FORM, PATIENCE, Service, box, eventually, form, ply
+from harness import FORM, PATIENCE, Service, box, eventually, form, ply
 from observe import log_lines, metric
+from owners import tokens
 from raw_client import begin, finish, head, pull_cable
-
-
-def tokens(service, *owners):
-    """Headers for each owner. The first becomes the service's own."""
-    command = [BINARY, "token", "create", "--data-dir", service.data]
-    made = [subprocess.check_output([*command[:3], owner, *command[3:]], text=True).strip() for owner in owners]
-    headers = [{"Authorization": f"Bearer {token}"} for token in made]
-    service.headers = headers[0]
-    return headers
 
 
 def in_use(service, limit):
