@@ -59,7 +59,7 @@ bool flags_read(const setting *table, void *target, int count, char *const *argu
 
 void flags_print(const setting *table, FILE *out) {
     for (const setting *row = table; row->flag; row++) {
-        fprintf(out, "  %-16s %-22s %s", row->flag, row->variable ? row->variable : "", row->help);
+        fprintf(out, "  %-17s %-23s %s", row->flag, row->variable ? row->variable : "", row->help);
         if (row->fallback) fprintf(out, " (default: %s)", row->fallback);
         fputc('\n', out);
     }

@@ -11,7 +11,7 @@ void id_new(char id[ID_SIZE]) {
     uint64_t bits[2];
     int error = uv_random(NULL, NULL, bits, sizeof bits, 0, NULL);
     if (error) {
-        log_line("the system gives no random bytes: %s", uv_strerror(error));
+        log_error("the system gives no random bytes: %s", uv_strerror(error));
         abort();
     }
     snprintf(id, ID_SIZE, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);

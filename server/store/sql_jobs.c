@@ -18,8 +18,8 @@ static void keep_earlier_job(void *context, sql_row *row) {
 }
 
 /* A header may hold any bytes, and PostgreSQL's text may not. */
-static sql_value key_of(const new_job *job) {
-    return SQL_BLOB(job->idempotency_key, job->idempotency_key ? strlen(job->idempotency_key) : 0);
+static sql_value key_of(const char *idempotency_key) {
+    return SQL_BLOB(idempotency_key, idempotency_key ? strlen(idempotency_key) : 0);
 }
 
 static store_status insert_job(transaction *write, const new_job *job, added_job *added) {
@@ -36,7 +36,7 @@ static store_status insert_job(transaction *write, const new_job *job, added_job
             "INSERT INTO jobs (id, owner, request, idempotency_key, fingerprint, status, stage, revision, created_at, "
             "  memory_fixed, memory_per_point, memory_per_prior_shape) "
             "VALUES (?1, ?2, ?3, ?4, ?5, 'queued', " WAITING_STAGE("?1") ", next_revision(), now_ms(), ?6, ?7, ?8)",
-            SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), key_of(job),
+            SQL_VALUES(SQL_TEXT(job->id), SQL_TEXT(job->owner), SQL_TEXT(job->request), key_of(job->idempotency_key),
                        SQL_TEXT(job->fingerprint), SQL_INTEGER((int64_t)job->memory.fixed),
                        SQL_INTEGER((int64_t)job->memory.per_point), SQL_INTEGER((int64_t)job->memory.per_prior_shape)));
     sql_run(write,
@@ -59,7 +59,7 @@ static store_status check_queue(job_store *store, const char *owner, const char 
     transaction *read = database_read(rows_of(store));
     bool refused = queue_is_full(read, owner, max_queued) &&
                    !sql_run(read, "SELECT 1 FROM jobs WHERE owner = ?1 AND idempotency_key = ?2",
-                            SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(idempotency_key)));
+                            SQL_VALUES(SQL_TEXT(owner), key_of(idempotency_key)));
     return transaction_end(read, refused ? STORE_CONFLICT : STORE_OK);
 }
 
@@ -76,7 +76,8 @@ static store_status add_job(job_store *store, const new_job *job, added_job *add
     earlier_job earlier = {added, false};
     if (job->idempotency_key &&
         sql_each(write, "SELECT id, fingerprint = ?1 FROM jobs WHERE owner = ?2 AND idempotency_key = ?3",
-                 SQL_VALUES(SQL_TEXT(job->fingerprint), SQL_TEXT(job->owner), key_of(job)), keep_earlier_job, &earlier))
+                 SQL_VALUES(SQL_TEXT(job->fingerprint), SQL_TEXT(job->owner), key_of(job->idempotency_key)),
+                 keep_earlier_job, &earlier))
         return database_end_durably(rows_of(store), write, earlier.same_request ? STORE_OK : STORE_CONFLICT);
     added->queue_is_full = queue_is_full(write, job->owner, job->max_queued);
     if (added->queue_is_full) return transaction_end(write, STORE_CONFLICT);

@@ -1,34 +1,18 @@
 import json
 import sqlite3
-import subprocess
 import time
 from contextlib import closing
 
 import spec
 from data_folder import StuckCloud
-from harness import BINARY, PATIENCE, box, eventually, ply
+from harness import PATIENCE, box, eventually, ply
+from owners import bearer, new_owner, token_command
 from tus import TUS, Upload
 from test_events import follow
 
 TOKEN = "the-operators-own-long-token"
 APP = "https://app.example"
 DESIGN = {"units": "m", "shapes": [{"id": "ball", "type": "sphere", "center": [0, 0, 0], "radius": 1}]}
-
-
-def token_command(data, *words, code=0):
-    ended = subprocess.run(
-        [BINARY, "token", *words, "--data-dir", data], capture_output=True, text=True, timeout=PATIENCE
-    )
-    assert ended.returncode == code, ended.stderr
-    return ended.stderr if code else ended.stdout.strip()
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
-
-
-def new_owner(service, name, *flags):
-    return bearer(token_command(service.data, "create", name, *flags))
 
 
 def derive(service, headers, **body):

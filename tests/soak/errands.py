@@ -113,9 +113,10 @@ def upload_slowly(client):
 
 def follow_all_events(client):
     with client.begin("GET", "/v1/events") as connection:
+        assert connection.recv(12) == b"HTTP/1.1 200"
         for _ in range(10):
-            assert connection.recv(1 << 20)
-            client.over.wait(client.idle_seconds / 20)
+            if not client.over.wait(client.idle_seconds / 20) and select.select([connection], [], [], 0)[0]:
+                assert connection.recv(1 << 20)
 
 
 def drip_headers(client):

@@ -66,9 +66,8 @@ def test_a_mixed_load_gives_no_5xx_and_no_growth(launch, full):
     fifths = [readings[at : at + READINGS // 5] for at in range(0, READINGS, READINGS // 5)]
     memory, descriptors = ([statistics.median(one[column] for one in fifth) for fifth in fifths] for column in (0, 1))
     print(f"\n{sum(statuses.values())} requests in {seconds} s: {dict(sorted(statuses.items()))}")
-    print(
-        f"{metric(service, 'scanfit_jobs_ended_total'):.0f} jobs; {metric(service, 'process_cpu_seconds_total'):.0f} s of CPU"
-    )
+    jobs, processor = (metric(service, name) for name in ("scanfit_jobs_ended_total", "process_cpu_seconds_total"))
+    print(f"{jobs:.0f} jobs, and {processor:.0f} s of processor time")
     print(f"Medians of each fifth of the run: {[round(one) for one in memory]} MB, {descriptors} descriptors")
     print(f"Peaks: {max(readings)[0]:.0f} MB, {max(one[1] for one in readings)} descriptors")
 
