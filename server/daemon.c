@@ -110,7 +110,8 @@ static bool load_network(service *shared) {
 static bool set_up_access(service *shared) {
     const settings *given = &shared->settings;
     token_store *tokens = shared->storage.tokens;
-    if (!tokens_set_up(tokens, given->token, given->exposed, shared->storage.folder, given->data_dir)) return false;
+    bool needs_first = given->exposed && given->role != ROLE_WORKER; /* nobody would look for it on a worker */
+    if (!tokens_set_up(tokens, given->token, needs_first, shared->storage.folder, given->data_dir)) return false;
     shared->guarded = given->exposed || tokens->any(tokens) != STORE_MISSING;
     if (shared->guarded) log_line("requests need a token");
     return true;
