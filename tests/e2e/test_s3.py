@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from harness import PATIENCE, Service, box, ply
+from harness import PATIENCE, Service, box, eventually, ply
+from observe import log_lines
 from s3_proxy import CUT, Proxy, error
 
 
@@ -83,3 +84,12 @@ def test_s3_is_sent_the_session_token_and_the_log_is_not(bucket, proxy, tmp_path
     assert "ExpiredToken" in log and token not in log
     headers = proxy.requests[0][1]
     assert headers["x-amz-security-token"] == token and ";x-amz-security-token" in headers["Authorization"]
+
+
+def test_s3_is_asked_for_the_next_page_of_unfinished_uploads(launch, bucket, proxy):
+    markers = "<NextKeyMarker>a/b</NextKeyMarker><NextUploadIdMarker>c+d=</NextUploadIdMarker>"
+    proxy.faults = {"GET .*uploads=": [(200, f"<Page>{markers}<IsTruncated>true</IsTruncated></Page>".encode())]}
+    service = launch("--blobs", bucket.url, env=proxy.env)
+    eventually(lambda: proxy.count(r"\?key-marker=a%2Fb&prefix=.*&upload-id-marker=c%2Bd%3D&uploads=$"))
+    service.stop()
+    assert not log_lines(service, level="error")

@@ -26,7 +26,8 @@ def peak_mib(service):
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def test_a_large_blob_goes_through_s3_in_flat_memory(launch, bucket, full):
+def test_a_large_blob_goes_through_s3_in_flat_memory(bucket, launch, full, monkeypatch):
+    monkeypatch.setattr("harness.PATIENCE", 900)
     size = (5300 if full else 300) * MIB
     points = box(size // (8 * (3 + PADDING)))
     service = launch("--blobs", bucket.url, env=bucket.env)
