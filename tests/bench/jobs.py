@@ -16,10 +16,11 @@ import numpy as np
 
 import boxes
 import plant
-from service import Service, binary, ply
+from service import ROOT, Service, binary, ply
 
 # Small inputs are run more often, as their times vary more.
 ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 3, 20_000_000: 1}
+MOST_DASHBOARD_ROUNDS = 2
 STORE_ROOM_RAYS_A_POINT = 1.25  # the others miss its two walls and its floor
 
 
@@ -38,14 +39,23 @@ class Job:
         service.send("DELETE", f"/v1/jobs/{job['id']}")
         return seconds
 
-    def command(self, folder):
-        """Saves the inputs in the folder, and gives the arguments that name them."""
-        (folder / "cloud.ply").write_bytes(self.cloud)
-        words = [self.kind, folder / "cloud.ply", *(f"--{name}={value}" for name, value in self.options.items())]
-        if self.prior:
-            (folder / "prior.json").write_text(json.dumps(self.prior))
-            words += ["--prior", folder / "prior.json"]
-        return words
+    def save(self, folder):
+        """Gives the paths of the cloud and any prior."""
+        files = {"cloud.ply": self.cloud} | ({"prior.json": json.dumps(self.prior).encode()} if self.prior else {})
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        return [f"{folder}/{name}" for name in files]
+
+    def by_command(self, files, *flags):
+        options = (f"--{name}={value}" for name, value in self.options.items())
+        command = [binary(), self.kind, files[0], *(f"--prior={prior}" for prior in files[1:]), *options, *flags]
+        began = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        return time.perf_counter() - began
+
+    def in_dashboard(self, files, url, rounds):
+        words = [url, str(rounds), self.kind, json.dumps(self.options), *files]
+        return float(subprocess.check_output(["node", ROOT / "build/dashboard/tests/time_job.js", *words]))
 
 
 def box(rng, count):
@@ -68,12 +78,6 @@ def jobs_of(trial, count):
     yield Job("reconstruct", cloud, scene["prior"])
 
 
-def command_seconds(*words):
-    began = time.perf_counter()
-    subprocess.run([binary(), *words, "--quiet"], check=True, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - began
-
-
 def best(rounds, seconds, *arguments):
     return min(seconds(*arguments) for _ in range(rounds))
 
@@ -85,16 +89,16 @@ def with_threads(job, rounds, threads):
 
 def row(job, rounds):
     with tempfile.TemporaryDirectory() as folder, Service() as service:
-        words = job.command(Path(folder))
-        http = best(rounds, job.over_http, service)
+        files, url = job.save(folder), f"http://127.0.0.1:{service.port}"
+        times = [best(rounds, job.over_http, service)]
         peak = service.peak_bytes()
-        remote = best(rounds, command_seconds, *words, "--server", f"http://127.0.0.1:{service.port}")
-        local = best(rounds, command_seconds, *words)
+        times += [best(rounds, job.by_command, files, *flags) for flags in (["--server", url], [])]
+        times.append(job.in_dashboard(files, url, min(rounds, MOST_DASHBOARD_ROUNDS)))
     gain = with_threads(job, rounds, 1) / with_threads(job, rounds, 2)
-    return [job.name(), *(f"{seconds:.3g}" for seconds in (http, remote, local)), f"{gain:.2f}", f"{peak / 1e6:,.0f}"]
+    return [job.name(), *(f"{seconds:.3g}" for seconds in times), f"{gain:.2f}", f"{peak / 1e6:,.0f}"]
 
 
 def tables(trial):
-    header = ["Job", "HTTP", "Command line, `--server`", "Command line, alone", "Two threads", "Peak memory, MB"]
+    header = ["Job", "HTTP", "`--server`", "Command alone", "Dashboard", "Two threads", "Peak memory, MB"]
     for count, rounds in list(ROUNDS_BY_SIZE.items())[: 1 if trial.quick else None]:
         yield f"About {count:,} points", header, [row(job, rounds) for job in jobs_of(trial, count)]
