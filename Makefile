@@ -42,7 +42,7 @@ BLACK_FLAGS := --quiet --line-length 120
 # Every core, unless the caller chose a number of jobs.
 PARALLEL = --silent --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all run test unit e2e soak bench browser fuzz lint lint-c lint-dashboard lint-peers lint-scripts lint-spec format clean
+.PHONY: all run test unit e2e soak bench browser browser-scripts fuzz lint lint-c lint-dashboard lint-peers lint-scripts lint-spec format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -167,16 +167,19 @@ soak: $(BUILD)/scanfit
 
 # Rewrites the tables of docs/benchmarks.md, so keep the machine idle. DATA names the folder of public scans.
 bench:
-	@scripts/setup build run test browser bench
+	@scripts/setup build run test bench
 	@scripts/setup-laszip || true
-	@$(MAKE) $(PARALLEL) all
+	@$(MAKE) $(PARALLEL) all browser-scripts
 	PYTHONPATH=tests/accept:tests/e2e $(PYTHON) -B tests/bench/bench.py $(if $(ONLY),--only $(ONLY)) \
 		$(if $(DATA),--data '$(DATA)') $(if $(SEED),--seed $(SEED)) $(if $(filter small,$(SIZE)),--quick)
 
-browser: $(BUILD)/scanfit
+browser-scripts: $(WEB)/package-lock.json
 	@scripts/setup browser
-	$(ESBUILD) --platform=node --target=node18 --external:playwright-core tests/browser/test_*.ts --outdir=$(WEB)/tests
-	for test in $(WEB)/tests/*.js; do SCANFIT_BINARY=$< node $$test || exit 1; done
+	$(ESBUILD) --platform=node --target=node18 --external:playwright-core --outdir=$(WEB)/tests \
+		tests/browser/test_*.ts tests/browser/time_job.ts
+
+browser: $(BUILD)/scanfit browser-scripts
+	for test in $(WEB)/tests/test_*.js; do SCANFIT_BINARY=$< node $$test || exit 1; done
 
 lint:
 	@scripts/setup build test lint

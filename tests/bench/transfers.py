@@ -1,7 +1,6 @@
 """What the benchmarks of readers and exports share: timed requests, and a result of many shapes."""
 
 import re
-import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
@@ -9,11 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.append(str(Path(__file__).parent.parent / "e2e"))
-
-from data_folder import job_with_result  # noqa: E402
-from harness import Service  # noqa: E402
-from sample_result import CONNECTIONS, OTHERS, PIPEWORK, SURVEY, placed, sample  # noqa: E402
+from data_folder import job_with_result
+from harness import Service
+from sample_result import CONNECTIONS, OTHERS, PIPEWORK, SURVEY, placed, sample
 
 UNIT = PIPEWORK | {name: OTHERS[name] for name in ("floor", "cabinet")}
 RUNS, ENOUGH_SECONDS = 3, 0.6  # a request is repeated this often, unless it has taken this long

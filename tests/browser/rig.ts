@@ -10,8 +10,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { chromium } from "playwright-core";
 import type { Job } from "../../server/dashboard/api/types";
+import { launchChromium } from "./chromium";
 
 export const TOKEN = "a-token-for-the-browser-test";
 const PREFIX = "/tools/scanfit";
@@ -74,14 +74,7 @@ export async function startRig() {
   const { service, port } = await startService(data);
   const network = new Network();
   const proxy = await startProxy(port, network);
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [
-      "--enable-unsafe-swiftshader",
-      "--no-proxy-server",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ],
-  });
+  const browser = await launchChromium();
   // Without a graphics card, pixels and points are most of the time taken, so there are few of both.
   const page = await browser.newPage({ viewport: { width: 1200, height: 700 }, deviceScaleFactor: 0.5 });
   await page.route(/\/preview\?/, (route) => {

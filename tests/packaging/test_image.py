@@ -154,7 +154,8 @@ def test_an_install_from_a_clone_outlives_the_clone(buildah, tmp_path):
 
 
 def test_the_compose_file_is_valid_and_agrees_with_the_image(image, inside):
-    compose = yaml.safe_load(run("docker-compose", "-f", ROOT / "docker/compose.yaml", "config"))["services"]["scanfit"]
+    checked = run("docker-compose", "-f", ROOT / "docker/compose.yaml", "--profile", "cluster", "config")
+    compose = yaml.safe_load(checked)["services"]["scanfit"]
     assert os.path.samefile("{context}/{dockerfile}".format(**compose["build"]), ROOT / "docker/Dockerfile")
     written = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]["scanfit"]
     assert [port.rsplit(":", 1)[1] + "/tcp" for port in written["ports"]] == list(image["ExposedPorts"])
