@@ -51,10 +51,11 @@ static uint64_t cut_to_fit(const quota *memory, uint64_t bytes) {
     return least(bytes, memory->share - memory->share / 8);
 }
 
-bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, api_problem *problem) {
+bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool may_wait,
+                       api_problem *problem) {
     quota *replies = &self->replies;
-    if (quota_take(replies, hold, owner, cut_to_fit(replies, bytes), problem ? REPLY_WAIT_SECONDS : 0)) return true;
-    return problem && api_fail(problem, API_BUSY, "other downloads are using the memory that this needs; try again");
+    return quota_take(replies, hold, owner, cut_to_fit(replies, bytes), may_wait ? REPLY_WAIT_SECONDS : 0) ||
+           api_fail(problem, API_BUSY, "other downloads are using the memory that this needs; try again");
 }
 
 void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes) {

@@ -19,8 +19,8 @@ void limits_init(limits *self, const settings *given);
 /* Each fills a hold, for the caller to give back, or else a problem. */
 bool limits_take_request(limits *self, quota_hold *hold, const char *owner, api_problem *problem);
 bool limits_take_files(limits *self, quota_hold *hold, const char *owner, size_t count, api_problem *problem);
-/* With no problem to fill, it does not wait for room. */
-bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, api_problem *problem);
+bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool may_wait,
+                       api_problem *problem);
 /* It waits for as long as it takes, as a refusal would waste the upload. */
 void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes);
 

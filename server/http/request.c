@@ -6,6 +6,8 @@
 #include "api/json.h"
 #include "server/store/disk.h"
 
+enum { SMALL_REPLY_BYTES = 256 << 10 }; /* about what a connection takes anyway, so it is not counted */
+
 const char *request_header(const request *self, const char *name) {
     return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
 }
@@ -42,6 +44,17 @@ bool request_fits_on_disk(request *self, uint64_t bytes) {
                     (double)bytes / 1e6);
 }
 
+bool request_hold_files(request *self, size_t count) {
+    return limits_take_files(&self->shared->limits, &self->files, self->owner, count, &self->problem);
+}
+
+bool request_hold_memory(request *self, uint64_t bytes) {
+    bool held = self->memory.amount > 0 ||
+                limits_take_reply(&self->shared->limits, &self->memory, self->owner, bytes, false, &self->problem);
+    self->memory_wanted = held ? 0 : bytes;
+    return held;
+}
+
 bool request_read_encoding(request *self, bool *gzipped) {
     const char *encoding = request_header(self, MHD_HTTP_HEADER_CONTENT_ENCODING);
     *gzipped = encoding && strcasecmp(encoding, "gzip") == 0;
@@ -68,12 +81,20 @@ bool reply_with(request *self, unsigned status, const char *type, struct MHD_Res
            reply_header(self, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 }
 
+/* Only a GET can be refused at this point: any other request has been carried out. */
+static bool has_room_for(request *self, const text *body) {
+    return body->size <= SMALL_REPLY_BYTES || strcmp(self->route->method, MHD_HTTP_METHOD_GET) != 0 ||
+           request_hold_memory(self, body->size);
+}
+
 bool reply_text(request *self, unsigned status, const char *type, text *body) {
+    bool has_room = has_room_for(self, body);
     struct MHD_Response *response =
-        body->failed ? NULL : MHD_create_response_from_buffer(body->size, body->bytes, MHD_RESPMEM_MUST_FREE);
+        body->failed || !has_room ? NULL
+                                  : MHD_create_response_from_buffer(body->size, body->bytes, MHD_RESPMEM_MUST_FREE);
     if (!response) free(body->bytes);
     *body = (text){0};
-    return reply_with(self, status, type, response);
+    return has_room && reply_with(self, status, type, response);
 }
 
 bool reply_json(request *self, unsigned status, const char *type, json_t *body) {

@@ -38,6 +38,7 @@ struct request {
     char format[2 * ID_SIZE]; /* likewise */
     void *state;              /* the route's own */
     quota_hold files, memory; /* of the service's limits, until the reply has gone */
+    uint64_t memory_wanted;   /* bytes for which there was no room */
     api_problem problem;
     char allowed[SF_MESSAGE_SIZE]; /* the path's methods, if the request's is not among them */
     unsigned status;
@@ -54,6 +55,11 @@ int request_socket(const request *self);
 bool request_within_limit(request *self, uint64_t bytes);
 /* Fails if they would leave the disk with less than its reserve. */
 bool request_fits_on_disk(request *self, uint64_t bytes);
+/* For files beyond the few that any request may open. */
+bool request_hold_files(request *self, size_t count);
+/* For the reply to a GET. It never waits, so a store's visitor may call it: if the route fails for want of this, the
+ * server waits for the room and calls the route again. Once some is held, it does nothing. */
+bool request_hold_memory(request *self, uint64_t bytes);
 /* Fails unless the body is plain or gzip. */
 bool request_read_encoding(request *self, bool *gzipped);
 /* Like store_succeeded, but STORE_MISSING becomes a 404 for the `thing` that the path names. */

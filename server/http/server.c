@@ -148,6 +148,14 @@ static enum MHD_Result on_body(exchange *self, const char *bytes, size_t size) {
     return MHD_YES;
 }
 
+static bool respond(request *current) {
+    if (current->route->respond(current)) return true;
+    return current->memory_wanted &&
+           limits_take_reply(&current->shared->limits, &current->memory, current->owner, current->memory_wanted, true,
+                             &current->problem) &&
+           current->route->respond(current);
+}
+
 static enum MHD_Result on_request(void *server, struct MHD_Connection *handle, const char *path, const char *method,
                                   const char *version, const char *bytes, size_t *size, void **state) {
     (void)handle, (void)version;
@@ -156,7 +164,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *handle, c
     if (!self->has_head) return on_head(server, self, method, path);
     size_t piece = *size;
     *size = 0;
-    return piece ? on_body(self, bytes, piece) : send_reply(self, self->request.route->respond(&self->request));
+    return piece ? on_body(self, bytes, piece) : send_reply(self, respond(&self->request));
 }
 
 static void record_outcome(exchange *self, enum MHD_RequestTerminationCode how) {

@@ -5,7 +5,6 @@
 
 #include "api/json.h"
 #include "api/result.h"
-#include "server/base/log.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
 
@@ -118,7 +117,6 @@ static void store_failure(attempt *self, const api_problem *problem) {
         char *error = api_dump(api_problem_json(problem));
         store_status status = error ? jobs->finish(jobs, &self->lease, &(job_outcome){.error = error}) : STORE_FAILED;
         free(error);
-        if (status == STORE_OK) log_line("job %s failed: %s", self->lease.job, problem->detail);
         if (status == STORE_OK || status == STORE_CONFLICT) return;
         uv_sleep(RETRY_MS);
     }

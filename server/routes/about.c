@@ -1,4 +1,6 @@
 /* The files that are built into the service: the spec and the dashboard. */
+#include <string.h>
+
 #include "server/routes/routes.h"
 
 /* Declares a text file's content as a string. */
@@ -18,9 +20,8 @@ static const char POLICY[] =
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 static bool reply_constant(request *self, const char *type, const char *content) {
-    text body = {0};
-    text_add(&body, content);
-    return reply_text(self, MHD_HTTP_OK, type, &body);
+    return reply_with(self, MHD_HTTP_OK, type,
+                      MHD_create_response_from_buffer(strlen(content), (void *)content, MHD_RESPMEM_PERSISTENT));
 }
 
 bool get_spec(request *self) {

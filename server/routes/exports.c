@@ -21,6 +21,7 @@ enum {
 enum { PARSED_RESULT = 12, KEPT_RESULT = 2, LOADED_POINT = 120, KEPT_POINT = 20 };
 
 typedef struct {
+    request *current; /* only until the reply begins */
     const sf_export_format *format;
     bool needs_model;
     /* From the job's row. */
@@ -71,26 +72,25 @@ static bool find_format(request *current, download *self) {
                     names);
 }
 
-/* The store waits for a visitor, so the result is only copied here. */
+static bool hold_memory(const download *self) {
+    return request_hold_memory(self->current, CHUNK_BYTES + PARSED_RESULT * self->result_bytes +
+                                                  LOADED_POINT * self->source.preview_points);
+}
+
+/* The store waits for a visitor, so the result is only copied here, and only if there is room. */
 static void keep_row(void *context, const job_row *job) {
     download *self = context;
     self->status = job->status;
     self->source.time = job->finished_at / 1000;
     self->request = json_loads(job->request, 0, NULL);
-    self->result = job->result ? strdup(job->result) : NULL;
     self->result_bytes = job->result ? strlen(job->result) : 0;
+    self->result = job->result && hold_memory(self) ? strdup(job->result) : NULL;
     snprintf(self->id, sizeof self->id, "%s", job->id);
     if (job->labels) snprintf(self->labels_key, sizeof self->labels_key, "%s", job->labels);
 }
 
-static uint64_t memory_without_model(const download *self) {
-    return CHUNK_BYTES + LOADED_POINT * (uint64_t)self->source.preview_points;
-}
-
 static bool find_job(request *current, download *self) {
-    reply_memory needs = {memory_without_model(self), PARSED_RESULT};
-    if (!(self->needs_model ? job_find_result(current, needs, keep_row, self) : job_find(current, keep_row, self)))
-        return false;
+    if (!(self->needs_model ? job_find_result : job_find)(current, keep_row, self)) return false;
     if (self->status != JOB_SUCCEEDED)
         return api_fail(&current->problem, API_NO_RESULT,
                         "only a job that has succeeded has exports and a preview; this one's status is %s",
@@ -104,6 +104,7 @@ static bool find_job(request *current, download *self) {
 }
 
 static bool read_result(request *current, download *self) {
+    if (!hold_memory(self)) return false;
     sf_task *task = self->result ? sf_task_new(current->shared->pool) : NULL;
     if (!task) return api_fail_memory(&current->problem);
     bool read = api_result_read(task, self->result, strlen(self->result), &self->model, &current->problem);
@@ -149,17 +150,13 @@ static sf_status try_export(request *current, download *self, sf_task *task, boo
     return status;
 }
 
-/* With a model, the memory was taken as its result was found. */
-static bool take_room(request *current, const download *self) {
-    limits *all = &current->shared->limits;
-    size_t files = self->format->needs_points ? self->job.clouds.count : 0;
-    return (self->needs_model ||
-            limits_take_reply(all, &current->memory, current->owner, memory_without_model(self), &current->problem)) &&
-           (files <= 1 || limits_take_files(all, &current->files, current->owner, files - 1, &current->problem));
+static bool hold_files(request *current, const download *self) {
+    size_t count = self->format->needs_points ? self->job.clouds.count : 0;
+    return count <= 1 || request_hold_files(current, count - 1);
 }
 
 static bool open_export(request *current, download *self) {
-    if (!take_room(current, self)) return false;
+    if (!hold_memory(self) || !hold_files(current, self)) return false;
     sf_task *task = sf_task_new(current->shared->pool);
     if (!task) return api_fail_memory(&current->problem);
     sf_status status = try_export(current, self, task, false);
@@ -214,6 +211,7 @@ static bool open_cloud_preview(request *current, download *self) {
 static bool reply_download(request *self, bool (*open)(request *current, download *made)) {
     download *made = calloc(1, sizeof *made);
     if (!made) return api_fail_memory(&self->problem);
+    made->current = self;
     made->source.labels = -1;
     bool opened = open(self, made);
     struct MHD_Response *response =

@@ -32,10 +32,7 @@ static bool begin_prior(job_form *self, const char *filename, api_problem *probl
 static bool begin_cloud(job_form *self, const char *filename, api_problem *problem) {
     if (self->cloud_count == API_MAX_CLOUDS)
         return api_fail(problem, API_PAST_LIMIT, "a job takes at most %d clouds", API_MAX_CLOUDS);
-    request *current = self->current;
-    if (self->cloud_count > 0 &&
-        !limits_take_files(&current->shared->limits, &current->files, current->owner, 1, problem))
-        return false;
+    if (self->cloud_count > 0 && !request_hold_files(self->current, 1)) return false;
     file_upload *clouds = reallocarray(self->clouds, self->cloud_count + 1, sizeof *clouds);
     if (!clouds) return api_fail_memory(problem);
     self->clouds = clouds;

@@ -10,10 +10,7 @@
 #include "server/routes/page.h"
 #include "server/routes/routes.h"
 
-enum {
-    MAX_WAIT_SECONDS = 3600,
-    SMALL_REPLY_BYTES = 256 << 10, /* of memory: no more than a connection has anyway, so it is not counted */
-};
+enum { MAX_WAIT_SECONDS = 3600 };
 
 static bool is_reconstruction(const job_row *job) {
     char type[JOB_TYPE_SIZE];
@@ -71,34 +68,10 @@ bool job_find(request *self, job_visitor *visit, void *context) {
     return request_found(self, jobs->find_jobs(jobs, &query, visit, context), "job");
 }
 
-typedef struct {
-    request *current;
-    reply_memory needs;
-    job_visitor *visit;
-    void *context;
-    uint64_t lacking; /* the bytes for which there was no room */
-} result_search;
-
-/* The store waits for a visitor, so this one cannot wait for room. */
-static void visit_if_room(void *context, const job_row *job) {
-    result_search *search = context;
-    request *current = search->current;
-    uint64_t bytes = job->result ? search->needs.fixed + search->needs.per_result_byte * strlen(job->result) : 0;
-    if (bytes <= SMALL_REPLY_BYTES ||
-        limits_take_reply(&current->shared->limits, &current->memory, current->owner, bytes, NULL))
-        search->visit(search->context, job);
-    else
-        search->lacking = bytes;
-}
-
-bool job_find_result(request *self, reply_memory needs, job_visitor *visit, void *context) {
+bool job_find_result(request *self, job_visitor *visit, void *context) {
     job_store *jobs = self->shared->storage.jobs;
     job_query query = {.owner = self->owner, .id = self->id, .with_result = true};
-    result_search search = {self, needs, visit, context, 0};
-    if (!request_found(self, jobs->find_jobs(jobs, &query, visit_if_room, &search), "job")) return false;
-    return !search.lacking ||
-           (limits_take_reply(&self->shared->limits, &self->memory, self->owner, search.lacking, &self->problem) &&
-            request_found(self, jobs->find_jobs(jobs, &query, visit, context), "job"));
+    return request_found(self, jobs->find_jobs(jobs, &query, visit, context), "job");
 }
 
 typedef struct {
@@ -122,18 +95,16 @@ static int preferred_wait_ms(const request *self) {
 }
 
 bool job_reply(request *self, unsigned status, unsigned status_if_waited_out) {
-    /* A job that has just been accepted must not look refused, so its reply is sent whatever it takes. */
-    reply_memory needs = {.per_result_byte = status != MHD_HTTP_ACCEPTED};
     int wait = preferred_wait_ms(self);
     int64_t deadline = clock_steady_ms() + wait;
     watcher *changes = wait ? watch_begin(self->shared->watch, self->id, true) : NULL;
     job_view view = {.who = &self->caller};
-    bool found = job_find_result(self, needs, view_job, &view);
+    bool found = job_find_result(self, view_job, &view);
     for (bool waiting = changes; waiting && found && !view.ended;) {
         int64_t left = deadline - clock_steady_ms();
         waiting = left > 0 && watcher_wait(changes, request_socket(self), (int)left) == WATCH_CHANGED;
         /* If the database has gone away, the job as it was is a truer reply than an error. */
-        found = job_find_result(self, needs, view_job, &view) || self->problem.kind == API_NOT_READY;
+        found = job_find_result(self, view_job, &view) || self->problem.kind == API_NOT_READY;
     }
     watcher_free(changes);
     return reply_text(self, wait && view.ended ? status_if_waited_out : status, JSON_TYPE, &view.body) && found;

@@ -8,14 +8,8 @@
 void job_add_json(text *body, const job_row *job, const caller *who);
 /* Finds the job that the path names, without its result, or fails the request. */
 bool job_find(request *self, job_visitor *visit, void *context);
-
-/* The memory that a reply made from a job takes, in bytes. */
-typedef struct {
-    uint64_t fixed, per_result_byte;
-} reply_memory;
-
-/* The same with its result. The visit waits until the request holds that memory. */
-bool job_find_result(request *self, reply_memory needs, job_visitor *visit, void *context);
+/* The same with its result. */
+bool job_find_result(request *self, job_visitor *visit, void *context);
 /* Replies with the job that the request's id names, after any wait that it prefers. */
 bool job_reply(request *self, unsigned status, unsigned status_if_waited_out);
 

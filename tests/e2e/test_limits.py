@@ -149,11 +149,16 @@ def test_a_page_of_large_jobs_ends_early(service):
 def test_downloads_wait_for_memory(launch):
     service = launch("--memory-mb", "128")
     path = f"/v1/clouds/{service.upload(ply(box(600_000)))['id']}/preview"
+    request = {"type": "cuboid", "cloud": service.upload(ply(box()))["id"], "metadata": {"a": "b" * 900_000}}
+    job = service.wait(service.send("POST", "/v1/jobs", request).json(202))
+    eventually(lambda: in_use(service, "requests") == 0)
     with begin(service, head("GET", path)) as stalled:
         assert stalled.recv(12).endswith(b"200")
-        second = begin(service, head("GET", path))
-        eventually(lambda: in_use(service, "requests") == 2)
-        assert not select.select([second], [], [], 0.2)[0]
+        waiting = {begin(service, head("GET", one)): one for one in (path, job["links"]["preview"], "/v1/jobs")}
+        eventually(lambda: in_use(service, "requests") == 4)
+        assert not select.select(waiting, [], [], 0.2)[0]
+        assert service.get("/v1/clouds")["items"]
         assert 0 < in_use(service, "reply_bytes") <= metric(service, "scanfit_limit", limit="reply_bytes")
-    assert finish(second, "GET", path).status == 200
+    with ThreadPoolExecutor() as clients:
+        assert set(clients.map(lambda one: finish(one, "GET", waiting[one]).status, waiting)) == {200}
     eventually(lambda: in_use(service, "reply_bytes") == 0)
