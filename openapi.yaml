@@ -696,7 +696,7 @@ components:
     Points:
       name: points
       in: query
-      description: How many to send, if there are that many.
+      description: How many to send, if there are that many. A service sends at most about 1,000 for each MiB that it has.
       schema: {type: integer, minimum: 1, maximum: 5000000, default: 1000000}
     ContentEncoding: {name: Content-Encoding, in: header, schema: {type: string, enum: [gzip, identity]}}
     Prefer:
@@ -1048,7 +1048,9 @@ components:
             rotation: {$ref: "#/components/schemas/Rotation"}
         spacing:
           $ref: "#/components/schemas/Positive"
-          description: Fits on a copy thinned to this, and still labels every point.
+          description: >-
+            Fits on a copy thinned to this, and still labels every point. It is passed over where the copy would hold
+            more than about half of the points, and by `cuboid`, which fits a sample of its own.
         stations:
           description: Scanner positions, in place of those in the file.
           type: array

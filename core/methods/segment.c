@@ -1,6 +1,7 @@
 /* Segmentation by either method: index the cloud, measure its noise, sketch it, let the network propose patches if it
  * is asked for, partition the sketch, and label every point. */
 #include "core/base/task.h"
+#include "core/model/spread.h"
 #include "core/sctnet/propose.h"
 #include "core/segment/scene.h"
 
@@ -13,7 +14,9 @@ static sf_status segment(sf_task *task, const sf_cloud *cloud, const void *argum
     if (status == SF_OK && learned) status = sf_scene_propose(&scene, options->fit.network, 0.75);
     if (status == SF_OK && !scene.partition.labels_fixed)
         status = sf_scene_partition(&scene, SF_THOROUGH, options->fit.seed, 0.85);
-    if (status == SF_OK) status = sf_scene_finish(&scene, options->types, options->min_points, fit);
+    if (status == SF_OK) status = sf_scene_finish(&scene, options->types, cloud->whole ? 0 : options->min_points, fit);
+    if (status == SF_OK && cloud->whole && options->min_points > 0)
+        status = sf_spread_drop_small(task, cloud, options->min_points, fit);
     sf_scene_release(&scene);
     return status;
 }

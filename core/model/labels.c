@@ -9,7 +9,7 @@ enum { WINDOW = 1 << 14 }; /* records */
 
 sf_status sf_labels_put(sf_label_sink sink, size_t first_record, const int32_t *labels, size_t count) {
     if (sink.file) return sf_file_write(*sink.file, first_record * sizeof *labels, labels, count * sizeof *labels);
-    memcpy(sink.array + first_record, labels, count * sizeof *labels);
+    if (sink.array) memcpy(sink.array + first_record, labels, count * sizeof *labels);
     return SF_OK;
 }
 

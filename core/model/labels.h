@@ -1,4 +1,5 @@
-/* Where the records' labels go: to a file if there is one, so that they take no memory, or else to an array. */
+/* Where the records' labels go: to a file if there is one, so that they take no memory, or else to an array, or
+ * with neither nowhere. */
 #ifndef SF_MODEL_LABELS_H
 #define SF_MODEL_LABELS_H
 

@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "core/cloud/site.h"
 #include "core/model/offers.h"
@@ -168,4 +169,23 @@ sf_status sf_spread_labels(sf_task *task, const sf_cloud *thinned, sf_fit *fit, 
         sf_tally_finish(&work.tallies[i], work.targets[i].reach, &fit->shapes[i]);
     sf_arena_release(&arena);
     return status;
+}
+
+sf_status sf_spread_drop_small(sf_task *task, const sf_cloud *thinned, size_t min_points, sf_fit *fit) {
+    sf_status status = sf_spread_labels(task, thinned, fit, (sf_label_sink){0});
+    if (status != SF_OK) return status;
+    int32_t *places = malloc((fit->shape_count + 1) * sizeof *places), kept = 0;
+    if (!places) return SF_NO_MEMORY;
+    for (size_t i = 0; i < fit->shape_count; i++) {
+        places[i] = fit->shapes[i].points >= min_points ? kept++ : -1;
+        if (places[i] >= 0)
+            fit->shapes[places[i]] = fit->shapes[i];
+        else
+            sf_shape_release(&fit->shapes[i]);
+    }
+    fit->shape_count = (size_t)kept;
+    for (size_t i = 0; i < thinned->count; i++)
+        if (fit->labels[i] >= 0) fit->labels[i] = places[fit->labels[i]];
+    free(places);
+    return SF_OK;
 }

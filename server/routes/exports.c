@@ -6,6 +6,7 @@
 
 #include "api/model.h"
 #include "server/base/log.h"
+#include "server/base/memory.h"
 #include "server/jobs/clouds.h"
 #include "server/routes/jobs.h"
 #include "server/routes/routes.h"
@@ -193,7 +194,8 @@ static bool choose_preview(request *current, download *self) {
         return api_fail(&current->problem, API_INVALID, "points must be from 1 to %d, not \"%.40s\"",
                         MAX_PREVIEW_POINTS, given);
     self->format = sf_preview_format();
-    self->source.preview_points = (size_t)points;
+    uint64_t room = memory_for_requests(current->shared->settings.memory_mb) / LOADED_POINT;
+    self->source.preview_points = (uint64_t)points < room ? (size_t)points : room;
     return true;
 }
 

@@ -1,6 +1,5 @@
 """What the benchmarks of readers and exports share: timed requests, and a result of many shapes."""
 
-import re
 import tempfile
 import time
 from contextlib import closing, contextmanager
@@ -27,8 +26,7 @@ def running(*flags):
 
 
 def peak_memory(service):
-    kibibytes = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{service.process.pid}/status").read_text())[1])
-    return f"{kibibytes / 1024:,.0f} MiB"
+    return f"{service.memory('VmHWM') / 2**20:,.0f} MiB"
 
 
 def milliseconds(seconds):

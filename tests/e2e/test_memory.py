@@ -43,3 +43,22 @@ def test_a_cuboid_is_fitted_on_its_own_sample_whatever_the_spacing(service):
 def test_a_job_that_cannot_fit_at_all_says_so(launch):
     job = launch("--memory-mb", "128").run("segment", ply(box()), method="sct_net")
     assert job["status"] == "failed" and "too little memory" in job["error"]["detail"]
+
+
+def test_min_points_counts_the_points_that_thinning_left_out(service):
+    """The box's faces have a sixth of the points each, and a patch beside it has half as many."""
+    rng = np.random.default_rng(1)
+    patch = np.c_[rng.uniform(1, 1.6, (5000, 2)), rng.normal(0, 0.002, 5000)]
+    file = ply(np.r_[patch, box(60_000)])
+    assert len(service.fit("segment", file, spacing=0.02)["result"]["shapes"]) == 7
+    job = service.fit("segment", file, spacing=0.02, min_points=8000)
+    counts = np.bincount(service.labels(job) + 1)
+    assert [shape["points"] for shape in job["result"]["shapes"]] == counts[1:].tolist()
+    assert len(counts) == 1 + 6 and counts[0] >= len(patch) and counts[1:].min() >= 8000
+
+
+def test_a_preview_keeps_to_the_memory(launch):
+    service = launch("--memory-mb", "128")
+    preview = service.send("GET", f"/v1/clouds/{service.upload(ply(box(POINTS)))['id']}/preview").body
+    count, total = np.frombuffer(preview, "<u4", 2, 4)
+    assert 128_000 <= count < 150_000 and total == POINTS
