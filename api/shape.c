@@ -6,6 +6,7 @@
 #include "api/json.h"
 #include "core/base/vec.h"
 #include "core/shapes/nominal.h"
+#include "core/shapes/shapes.h"
 
 static const char *const EDGE_STATUS[] = {
     [SF_EDGE_MEASURED] = "measured", [SF_EDGE_INFERRED] = "inferred", [SF_EDGE_LOWER_BOUND] = "lower_bound", NULL};
@@ -183,33 +184,6 @@ static bool read_field(json_t *value, const char *name, const sf_field *field, s
     return false;
 }
 
-/* What is wrong with fields that are each well formed, or NULL. */
-static const char *flaw_of(const sf_shape *shape) {
-    /* Cosine. Directions typed to two decimals pass. */
-    static const double SQUARE = 0.02;
-    const sf_torus *torus = &shape->torus;
-    const double *size = shape->cuboid.size;
-    switch (shape->type) {
-    case SF_CYLINDER:
-        if (sf_distance(shape->cylinder.start, shape->cylinder.end) == 0) return "end must differ from start";
-        return shape->cylinder.radius > 0 ? NULL : "radius must be above 0";
-    case SF_CONE:
-        if (sf_distance(shape->cone.start, shape->cone.end) == 0) return "end must differ from start";
-        return shape->cone.start_radius + shape->cone.end_radius > 0 ? NULL
-                                                                     : "start_radius or end_radius must be above 0";
-    case SF_SPHERE: return shape->sphere.radius > 0 ? NULL : "radius must be above 0";
-    case SF_TORUS:
-        if (torus->major_radius == 0) return "major_radius must be above 0";
-        if (torus->minor_radius == 0) return "minor_radius must be above 0";
-        if (torus->sweep_deg == 0 || torus->sweep_deg > 360.001) return "sweep_deg must be above 0 and at most 360";
-        return fabs(sf_dot(torus->axis, torus->start_direction)) < SQUARE
-                   ? NULL
-                   : "start_direction must be perpendicular to axis";
-    case SF_CUBOID: return size[0] > 0 && size[1] > 0 && size[2] > 0 ? NULL : "size must be three lengths above 0";
-    default: return NULL;
-    }
-}
-
 static bool read_type(json_t *value, const char *name, void *target, api_problem *problem) {
     const char *names[SF_SHAPE_TYPES + 1] = {0};
     for (sf_shape_type type = 0; type < SF_SHAPE_TYPES; type++) names[type] = sf_shape_name(type);
@@ -248,5 +222,6 @@ bool api_read_shape(json_t *object, const char *name, sf_unit units, sf_shape *s
             return api_fail(problem, API_INVALID, "%s is missing", path);
         }
     }
-    return !flaw_of(shape) || api_fail(problem, API_INVALID, "%s.%s", name, flaw_of(shape));
+    const char *flaw = sf_shape_flaw(shape);
+    return !flaw || api_fail(problem, API_INVALID, "%s.%s", name, flaw);
 }

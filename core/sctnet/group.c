@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/task.h"
+#include "core/sctnet/layers.h"
 #include "core/sctnet/relations.h"
 
 enum {
@@ -44,8 +45,8 @@ typedef struct {
     /* For each group: */
     uint32_t *sizes, *starts;
     int32_t *targets, *touched;
-    uint32_t (*types)[SF_CUBOID]; /* how many of its points are said to be of each */
-    tally *tallies;               /* all zero between uses */
+    uint32_t (*types)[SF_NAMED_TYPES]; /* how many of its points are said to be of each */
+    tally *tallies;                    /* all zero between uses */
 } grouping;
 
 static void sort_by_confidence(const grouping *work) {
@@ -91,7 +92,7 @@ static bool is_larger(const grouping *work, int32_t a, int32_t b) {
 /* The share of their points whose types two groups disagree on. */
 static float type_difference(const grouping *work, int32_t a, int32_t b) {
     float sum = 0, per_a = 1 / (float)work->sizes[a], per_b = 1 / (float)work->sizes[b];
-    for (int t = 0; t < SF_CUBOID; t++)
+    for (int t = 0; t < SF_NAMED_TYPES; t++)
         sum += fabsf((float)work->types[a][t] * per_a - (float)work->types[b][t] * per_b);
     return sum / 2;
 }

@@ -11,13 +11,14 @@ enum {
     SF_ENDS = 2 * SF_PAIR_WIDTH,   /* what a point adds to its own pairs, then to those that it is the partner in */
     SF_POOLED = 2 * SF_PAIR_WIDTH, /* the maxima over a ring, then the means */
     SF_EMBEDDING = 8,
+    SF_NAMED_TYPES = SF_TORUS + 1, /* those that it was trained on; a later type leaves the weights valid */
 };
 
 /* What the network says of each point. */
 typedef struct {
     float embedding[SF_EMBEDDING];
-    float confidence;       /* a logit: how well the point's row matches its face */
-    float types[SF_CUBOID]; /* logits of the types of surface */
+    float confidence;            /* a logit: how well the point's row matches its face */
+    float types[SF_NAMED_TYPES]; /* logits of the types of surface */
 } sf_heads;
 
 enum { SF_HEADS = sizeof(sf_heads) / sizeof(float) };

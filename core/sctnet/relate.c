@@ -29,7 +29,7 @@ static sf_status keep_rows(void *context, size_t tile, int thread) {
         }
         row->confidence = chance_of(outcome->heads[i].confidence);
         row->type = 0;
-        for (int type = 1; type < SF_CUBOID; type++)
+        for (int type = 1; type < SF_NAMED_TYPES; type++)
             if (outcome->heads[i].types[type] > outcome->heads[i].types[row->type]) row->type = (int8_t)type;
     }
     return SF_OK;

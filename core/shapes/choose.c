@@ -30,9 +30,11 @@ void sf_axes_add(sf_axes *axes, sf_axis axis, double near) {
 }
 
 sf_axis sf_surface_axis(const sf_surface *surface) {
-    sf_axis_kind kind = surface->type == SF_SPHERE  ? SF_AXIS_NONE
-                        : surface->type == SF_PLANE ? SF_AXIS_DIRECTION
-                                                    : SF_AXIS_LINE;
+    /* A surface that can tilt has a direction, and one that can also move sideways a line. */
+    unsigned parameters = sf_shape_ops_of(surface->type)->parameters;
+    sf_axis_kind kind = !(parameters & 1 << SF_TILT_U) ? SF_AXIS_NONE
+                        : parameters & 1 << SF_MOVE_U  ? SF_AXIS_LINE
+                                                       : SF_AXIS_DIRECTION;
     return (sf_axis){kind, surface->origin, surface->axis};
 }
 
@@ -48,7 +50,8 @@ bool sf_axis_serves(const sf_axes *axes, int index, sf_shape_type type) {
 /* Chance gives a needless parameter half a nat. The part that grows with the points keeps a trace of a neighbouring
  * surface from buying one. */
 double sf_surface_price(sf_shape_type type, size_t count) {
-    return sf_shape_ops_of(type)->price * (2.5 + 0.015 * (double)count);
+    static const double NATS = 2.5, NATS_PER_POINT = 0.015;
+    return sf_shape_ops_of(type)->price * (NATS + NATS_PER_POINT * (double)count);
 }
 
 /* Every normal of a surface of revolution meets its axis, which is linear in the axis's direction d and moment m:
@@ -87,6 +90,8 @@ static void add_axes_of_normals(const sf_evidence *evidence, sf_vec3 centroid, s
 /* If a cylinder's points really lie on a bent tube, their distances grow with the square of the height, on the side
  * that it bends to. Returns the axis of that bend. */
 static sf_axis axis_of_bend(const sf_surface *cylinder, const sf_block *points) {
+    /* A share of the equations' trace. A narrow strip says nothing of a bend along its own width. */
+    static const double RIDGE = 0.01;
     sf_view view;
     sf_surface_view(cylinder, points, &view);
     sf_moments heights = sf_column_moments(view.h, view.h, view.h, view.count), sums = {0};
@@ -96,7 +101,7 @@ static sf_axis axis_of_bend(const sf_surface *cylinder, const sf_block *points) 
         sf_moments_add(&sums, (sf_vec3){sag * view.u[i], sag * view.v[i], view.distance[i]});
     }
     sf_symmetric p = sums.products;
-    double ridge = 0.01 * (p.xx + p.yy), uu = p.xx + ridge, vv = p.yy + ridge, determinant = uu * vv - p.xy * p.xy;
+    double ridge = RIDGE * (p.xx + p.yy), uu = p.xx + ridge, vv = p.yy + ridge, determinant = uu * vv - p.xy * p.xy;
     sf_vec3 bend = {(vv * p.xz - p.xy * p.yz) / determinant, (uu * p.yz - p.xy * p.xz) / determinant, 0};
     double curvature = sf_norm(bend);
     if (!(curvature * SF_LARGEST_RADIUS * sqrt(variance) > 1)) return (sf_axis){.kind = SF_AXIS_NONE};

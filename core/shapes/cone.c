@@ -75,6 +75,12 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_CONE, cone->start, sf_normalize(span), {cone->start_radius, slope}};
 }
 
+static const char *flaw(const sf_shape *shape) {
+    const sf_cone *cone = &shape->cone;
+    if (sf_distance(cone->start, cone->end) == 0) return "end must differ from start";
+    return cone->start_radius + cone->end_radius > 0 ? NULL : "start_radius or end_radius must be above 0";
+}
+
 static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
     const sf_cone *cone = &shape->cone;
     return sf_mesh_loft(arena, (sf_ring[]){sf_cone_ring(cone, 0), sf_cone_ring(cone, 1)}, 2, true, mesh);
@@ -83,6 +89,7 @@ static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
 const sf_shape_ops sf_cone_ops = {
     .name = "cone",
     .fields = FIELDS,
+    .flaw = flaw,
     .tessellate = tessellate,
     .parameters = 1 << SF_MOVE_U | 1 << SF_MOVE_V | 1 << SF_TILT_U | 1 << SF_TILT_V | 1 << SF_SIZE_0 | 1 << SF_SIZE_1,
     .axis = SF_AXIS_LINE,

@@ -20,6 +20,11 @@ static double distance(const sf_shape *shape, sf_vec3 point) {
     return outside - fmin(fmax(beyond.x, fmax(beyond.y, beyond.z)), 0);
 }
 
+static const char *flaw(const sf_shape *shape) {
+    const double *size = shape->cuboid.size;
+    return size[0] > 0 && size[1] > 0 && size[2] > 0 ? NULL : "size must be three lengths above 0";
+}
+
 static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
     static const double SQUARE[4][2] = {{-1, -1}, {1, -1}, {1, 1}, {-1, 1}};
     const sf_cuboid *box = &shape->cuboid;
@@ -41,4 +46,5 @@ static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
     return true;
 }
 
-const sf_shape_ops sf_cuboid_ops = {.name = "cuboid", .fields = FIELDS, .tessellate = tessellate, .distance = distance};
+const sf_shape_ops sf_cuboid_ops = {
+    .name = "cuboid", .fields = FIELDS, .flaw = flaw, .tessellate = tessellate, .distance = distance};

@@ -74,6 +74,11 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_CYLINDER, tube->start, sf_normalize(sf_sub(tube->end, tube->start)), {tube->radius}};
 }
 
+static const char *flaw(const sf_shape *shape) {
+    if (sf_distance(shape->cylinder.start, shape->cylinder.end) == 0) return "end must differ from start";
+    return shape->cylinder.radius > 0 ? NULL : "radius must be above 0";
+}
+
 static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
     sf_cone cone = {shape->cylinder.start, shape->cylinder.end, shape->cylinder.radius, shape->cylinder.radius};
     return sf_mesh_loft(arena, (sf_ring[]){sf_cone_ring(&cone, 0), sf_cone_ring(&cone, 1)}, 2, true, mesh);
@@ -82,6 +87,7 @@ static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
 const sf_shape_ops sf_cylinder_ops = {
     .name = "cylinder",
     .fields = FIELDS,
+    .flaw = flaw,
     .tessellate = tessellate,
     .parameters = 1 << SF_MOVE_U | 1 << SF_MOVE_V | 1 << SF_TILT_U | 1 << SF_TILT_V | 1 << SF_SIZE_0,
     .axis = SF_AXIS_DIRECTION,

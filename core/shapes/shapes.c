@@ -22,6 +22,10 @@ const sf_field *sf_shape_fields(sf_shape_type type) {
     return TYPES[type]->fields;
 }
 
+const char *sf_shape_flaw(const sf_shape *shape) {
+    return TYPES[shape->type]->flaw ? TYPES[shape->type]->flaw(shape) : NULL;
+}
+
 double sf_shape_distance(const sf_shape *shape, sf_vec3 point) {
     const sf_shape_ops *ops = TYPES[shape->type];
     if (ops->distance) return ops->distance(shape, point);

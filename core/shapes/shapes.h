@@ -33,6 +33,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const sf_field *fields;
+    /* As sf_shape_flaw; NULL for a type whose fields cannot disagree. */
+    const char *(*flaw)(const sf_shape *shape);
     /* The closed solid that it bounds, or a plane's sheet. False if the arena runs out. */
     bool (*tessellate)(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh);
     /* Only for a type that is not one surface. */
@@ -71,6 +73,9 @@ const sf_shape_ops *sf_shape_ops_of(sf_shape_type type);
 static inline bool sf_is_among(unsigned types, sf_shape_type type) {
     return types == 0 || types >> type & 1;
 }
+
+/* What is wrong with a shape whose fields are each well formed, starting with the field's name; or NULL. */
+const char *sf_shape_flaw(const sf_shape *shape);
 
 /* Moves a shape. */
 void sf_shape_translate(sf_shape *shape, sf_vec3 shift);

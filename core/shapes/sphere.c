@@ -72,6 +72,10 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_SPHERE, shape->sphere.center, {0, 0, 1}, {shape->sphere.radius}};
 }
 
+static const char *flaw(const sf_shape *shape) {
+    return shape->sphere.radius > 0 ? NULL : "radius must be above 0";
+}
+
 static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
     enum { BANDS = SF_MESH_SIDES / 2 };
     const sf_sphere *ball = &shape->sphere;
@@ -87,6 +91,7 @@ static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
 const sf_shape_ops sf_sphere_ops = {
     .name = "sphere",
     .fields = FIELDS,
+    .flaw = flaw,
     .tessellate = tessellate,
     .parameters = 1 << SF_MOVE_U | 1 << SF_MOVE_V | 1 << SF_MOVE_ALONG | 1 << SF_SIZE_0,
     .axis = SF_AXIS_NONE,

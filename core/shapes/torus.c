@@ -79,6 +79,17 @@ static void stop_at_axis(const sf_torus *torus, sf_mesh *mesh) {
     }
 }
 
+static const char *flaw(const sf_shape *shape) {
+    /* Cosine. Directions typed to two decimals pass. */
+    static const double SQUARE = 0.02;
+    const sf_torus *torus = &shape->torus;
+    if (torus->major_radius == 0) return "major_radius must be above 0";
+    if (torus->minor_radius == 0) return "minor_radius must be above 0";
+    if (torus->sweep_deg == 0 || torus->sweep_deg > 360.001) return "sweep_deg must be above 0 and at most 360";
+    return fabs(sf_dot(torus->axis, torus->start_direction)) < SQUARE ? NULL
+                                                                      : "start_direction must be perpendicular to axis";
+}
+
 static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
     const sf_torus *torus = &shape->torus;
     double turns = fmin(torus->sweep_deg / 360, 1);
@@ -93,6 +104,7 @@ static bool tessellate(sf_arena *arena, const sf_shape *shape, sf_mesh *mesh) {
 const sf_shape_ops sf_torus_ops = {
     .name = "torus",
     .fields = FIELDS,
+    .flaw = flaw,
     .tessellate = tessellate,
     .parameters = (1 << SF_MAX_DOF) - 1,
     .axis = SF_AXIS_LINE,

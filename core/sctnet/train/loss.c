@@ -63,9 +63,9 @@ static double confidence_loss(float logit, float iou, float weight, float *slope
 
 static double type_loss(const float *logits, int type, float weight, float *slopes) {
     float most = logits[0], sum = 0;
-    for (int t = 1; t < SF_CUBOID; t++) most = sf_maxf(most, logits[t]);
-    for (int t = 0; t < SF_CUBOID; t++) sum += slopes[t] = expf(logits[t] - most);
-    for (int t = 0; t < SF_CUBOID; t++) slopes[t] = weight * (slopes[t] / sum - (float)(t == type));
+    for (int t = 1; t < SF_NAMED_TYPES; t++) most = sf_maxf(most, logits[t]);
+    for (int t = 0; t < SF_NAMED_TYPES; t++) sum += slopes[t] = expf(logits[t] - most);
+    for (int t = 0; t < SF_NAMED_TYPES; t++) slopes[t] = weight * (slopes[t] / sum - (float)(t == type));
     return weight * (logf(sum) + most - logits[type]);
 }
 
