@@ -119,7 +119,8 @@ static bool set_up_access(service *shared) {
 
 bool daemon_serve(const settings *given) {
     process_tune(given->memory_mb);
-    daemon_state self = {.shared.settings = *given, .stop_signals = divert_stop_signals()};
+    daemon_state self = {.shared = {.settings = *given, .rebuilds = TURNS_INITIALIZER},
+                         .stop_signals = divert_stop_signals()};
     service *shared = &self.shared;
     limits_init(&shared->limits, given);
     shared->metrics = metrics_new();

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "server/base/turns.h"
 #include "server/jobs/watch.h"
 #include "server/limits.h"
 #include "server/metrics.h"
@@ -17,6 +18,7 @@ typedef struct {
     sf_network *network; /* NULL for the shipped one */
     watch *watch;
     struct courier *courier; /* NULL without --webhook-hosts */
+    turns rebuilds;          /* of clouds' caches, by id */
     limits limits;
     metrics *metrics;
     struct intake *intake;

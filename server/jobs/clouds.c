@@ -54,10 +54,15 @@ static int rebuild(service *shared, sf_task *task, const char *owner, const char
     return cache;
 }
 
+/* Jobs that start together on one cloud would otherwise each download and parse it. */
 static int open_cache(service *shared, sf_task *task, const char *owner, const char *id, bool stale,
                       api_problem *problem) {
+    turn mine;
+    turn_take(&shared->rebuilds, &mine, id);
     int cache = stale ? -1 : cache_open(shared->storage.scratch, id);
-    return cache >= 0 ? cache : rebuild(shared, task, owner, id, problem);
+    if (cache < 0) cache = rebuild(shared, task, owner, id, problem);
+    turn_end(&shared->rebuilds, &mine);
+    return cache;
 }
 
 bool clouds_open(service *shared, sf_task *task, const char *owner, const api_job *job, bool stale,

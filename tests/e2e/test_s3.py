@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from harness import PATIENCE, Service, box, eventually, ply
-from observe import log_lines
+from harness import PATIENCE, Service, box, ply
 from s3_proxy import CUT, Proxy, error
+from test_janitor import sweep_after
 
 
 @pytest.fixture
@@ -39,8 +39,9 @@ def test_s3_keeps_the_work_and_each_node_downloads_it_once(service, bucket, prox
     service.restart()
     with ThreadPoolExecutor(4) as pool:
         assert all((again == labels).all() for again in pool.map(service.labels, [job] * 8))
-    for _ in range(2):
-        assert service.send("GET", job["links"]["exports"]["ply"]).status == 200
+        assert {
+            reply.status for reply in pool.map(service.send, ["GET"] * 4, [job["links"]["exports"]["ply"]] * 4)
+        } == {200}
     assert proxy.count(r"GET .*\.labels") == proxy.count(f"GET .*{job['cloud']}") == 1
     assert service.send("DELETE", job["links"]["self"]).status == 204
     assert bucket.keys() == [] == list((service.data / "scratch").iterdir())
@@ -86,10 +87,10 @@ def test_s3_is_sent_the_session_token_and_the_log_is_not(bucket, proxy, tmp_path
     assert headers["x-amz-security-token"] == token and ";x-amz-security-token" in headers["Authorization"]
 
 
-def test_s3_is_asked_for_the_next_page_of_unfinished_uploads(launch, bucket, proxy):
-    markers = "<NextKeyMarker>a/b</NextKeyMarker><NextUploadIdMarker>c+d=</NextUploadIdMarker>"
+def test_s3_is_asked_for_the_next_page_of_unfinished_uploads(service, bucket, proxy):
+    last = bucket.objects()[0].replace(".scanfit", "last")
+    markers = f"<NextKeyMarker>{last}</NextKeyMarker><NextUploadIdMarker>c+d=</NextUploadIdMarker>"
+    sweep_after(service, hours=0)
     proxy.faults = {"GET .*uploads=": [(200, f"<Page>{markers}<IsTruncated>true</IsTruncated></Page>".encode())]}
-    service = launch("--blobs", bucket.url, env=proxy.env)
-    eventually(lambda: proxy.count(r"\?key-marker=a%2Fb&prefix=.*&upload-id-marker=c%2Bd%3D&uploads=$"))
-    service.stop()
-    assert not log_lines(service, level="error")
+    sweep_after(service, hours=0)
+    assert proxy.count(r"\?key-marker=\S+%2Flast&prefix=\S+&upload-id-marker=c%2Bd%3D&uploads=$") == 1

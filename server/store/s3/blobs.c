@@ -1,12 +1,11 @@
 #include "server/store/s3/blobs.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
 #include "server/base/log.h"
+#include "server/base/turns.h"
 #include "server/store/cache.h"
 #include "server/store/s3/transfer.h"
 #include "server/store/s3/xml.h"
@@ -14,19 +13,12 @@
 /* An unfinished multipart upload is listed as its key, this, and its id. */
 #define UPLOAD_MARK "?"
 
-typedef struct download {
-    const char *key;
-    LIST_ENTRY(download) link;
-} download;
-
 typedef struct {
     blob_store interface;
     s3_place place;
     s3_client *client;
     int scratch;
-    pthread_mutex_t lock;
-    pthread_cond_t download_ended;
-    LIST_HEAD(, download) downloads;
+    turns downloads;
 } s3_blobs;
 
 /* Other blobs are read once, to be parsed. */
@@ -52,28 +44,16 @@ static store_status fetch(s3_blobs *self, const char *key, int *fd) {
     return status;
 }
 
-static bool is_downloading(const s3_blobs *self, const char *key) {
-    for (const download *other = LIST_FIRST(&self->downloads); other; other = LIST_NEXT(other, link))
-        if (strcmp(other->key, key) == 0) return true;
-    return false;
-}
-
 /* Those who want one blob take turns, so that all but the first find it cached. */
 static store_status open_blob(blob_store *store, const char *key, int *fd) {
     s3_blobs *self = (s3_blobs *)store;
     *fd = -1;
     if (!is_worth_caching(key)) return fetch(self, key, fd);
-    download turn = {.key = key};
-    pthread_mutex_lock(&self->lock);
-    while (is_downloading(self, key)) pthread_cond_wait(&self->download_ended, &self->lock);
-    LIST_INSERT_HEAD(&self->downloads, &turn, link);
-    pthread_mutex_unlock(&self->lock);
+    turn mine;
+    turn_take(&self->downloads, &mine, key);
     *fd = cache_open(self->scratch, key);
     store_status status = *fd >= 0 ? STORE_OK : fetch(self, key, fd);
-    pthread_mutex_lock(&self->lock);
-    LIST_REMOVE(&turn, link);
-    pthread_cond_broadcast(&self->download_ended);
-    pthread_mutex_unlock(&self->lock);
+    turn_end(&self->downloads, &mine);
     return status;
 }
 
@@ -168,8 +148,6 @@ static store_status each(blob_store *store, name_visitor *visit, void *context) 
 static void close_store(blob_store *store) {
     s3_blobs *self = (s3_blobs *)store;
     s3_client_free(self->client);
-    pthread_cond_destroy(&self->download_ended);
-    pthread_mutex_destroy(&self->lock);
     free(self);
 }
 
@@ -182,9 +160,8 @@ static bool can_reach(const s3_blobs *self) {
 blob_store *s3_blobs_open(const char *url, const char *database_id, int scratch) {
     s3_blobs *self = malloc(sizeof *self);
     if (!self) return NULL;
-    *self = (s3_blobs){{put, open_blob, remove_blob, each, close_store}, .scratch = scratch};
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->download_ended, NULL);
+    *self = (s3_blobs){
+        {put, open_blob, remove_blob, each, close_store}, .scratch = scratch, .downloads = TURNS_INITIALIZER};
     if (s3_place_read(&self->place, url, database_id)) self->client = s3_client_new(&self->place);
     if (self->client && can_reach(self)) return &self->interface;
     close_store(&self->interface);

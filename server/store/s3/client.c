@@ -254,6 +254,7 @@ static bool got_target(const exchange *self) {
 static bool may_pass(const exchange *self) {
     if (self->result != CURLE_OK)
         return self->result != CURLE_PEER_FAILED_VERIFICATION && self->result != CURLE_SSL_CACERT_BADFILE;
+    if (self->status == 501) return false; /* not implemented */
     return self->status / 100 == 5 || self->status == 408 || self->status == 429 || has_code(self, "RequestTimeout") ||
            (self->status / 100 == 2 && self->code[0]);
 }
