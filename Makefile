@@ -163,6 +163,7 @@ e2e: $(BUILD)/scanfit build/readers/package.json
 # Long runs that try the promises to operators. SIZE=small runs them in seconds.
 soak: $(BUILD)/scanfit
 	@scripts/setup test
+	@scripts/setup-seaweedfs
 	SCANFIT_BINARY=$< SIZE=$(SIZE) $(PYTEST) --capture=no tests/soak
 
 # Rewrites the tables of docs/benchmarks.md, so keep the machine idle. DATA names the folder of public scans.
