@@ -1,7 +1,6 @@
 #include "server/store/postgres/connection.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 
 enum {
     SILENCE_MS = 15000, /* longer than the server's own limit on a statement, so it has hung or is cut off */
+    LOOK_MS = 50,       /* between reads, as the end of a reply may lie in the TLS library, unseen by poll */
     MAX_PARAMETERS = 24,
     NUMBER_SIZE = 32,
 };
@@ -80,11 +80,12 @@ static store_status lose(pg_connection *self, const char *why) {
 /* Sends what is pending and reads until the next result is whole. Gives the reason if that fails. */
 static const char *exchange(pg_connection *self) {
     const libpq *pq = &self->server->pq;
+    int silent_ms = 0;
     for (int unsent; (unsent = pq->flush(self->handle)) || pq->isBusy(self->handle);) {
         if (unsent < 0) return pq->errorMessage(self->handle);
         struct pollfd socket = {pq->socket(self->handle), POLLIN | (unsent ? POLLOUT : 0), 0};
-        int ready = poll(&socket, 1, SILENCE_MS);
-        if (ready == 0 || (ready < 0 && errno != EINTR)) return "it does not answer";
+        silent_ms = poll(&socket, 1, LOOK_MS) > 0 ? 0 : silent_ms + LOOK_MS;
+        if (silent_ms >= SILENCE_MS) return "it does not answer";
         if (!pq->consumeInput(self->handle)) return pq->errorMessage(self->handle);
     }
     return NULL;
