@@ -43,10 +43,22 @@ def run_sql(service, statement, *values):
         return database.execute(statement, values).fetchall()
 
 
+def bucket_of(service):
+    return s3_server.Bucket(service.env, service.env["SCANFIT_BLOBS"].rpartition("/")[2])
+
+
+def read_blob(service, key):
+    if database_url(service):
+        (name,) = (name for name in bucket_of(service).objects() if name.endswith(key))
+        return bucket_of(service).send("GET", f"/{name}")
+    small = run_sql(service, "SELECT bytes FROM blobs WHERE key = ?", key)
+    return small[0][0] if small else (service.data / "blobs" / key).read_bytes()
+
+
 def leftovers(service):
     """Every blob and scratch file."""
     if database_url(service):
-        keys = s3_server.Bucket(service.env, service.env["SCANFIT_BLOBS"].rpartition("/")[2]).keys()
+        keys = bucket_of(service).keys()
     else:
         keys = [key for key, in run_sql(service, "SELECT key FROM blobs")] + os.listdir(service.data / "blobs")
     return keys + os.listdir(service.data / "scratch")

@@ -43,7 +43,7 @@ class Relay:
     def _forward(self, source, target):
         with suppress(OSError):
             while message := source.recv(1 << 16):
-                if self.on_commit and b"INSERT INTO receipts" in message and b"COMMIT" in message:
+                if self.on_commit and b"NOTIFY" in message and b"COMMIT" in message:
                     action, self.on_commit = self.on_commit, None
                     cut(source)
                     return action(target, message)
@@ -51,7 +51,8 @@ class Relay:
         cut(source, target)
 
     def cut_at_next_commit(self, action):
-        """The node loses its connection. `action` gets the server's end, still open, and the commit not yet sent."""
+        """The node loses its connection as it commits a change to a job. `action` gets the server's end, which is
+        still open, and the commit, which it has not been sent."""
         self.on_commit = action
 
     def go_down(self):

@@ -1,10 +1,8 @@
 import json
-import sqlite3
 import time
-from contextlib import closing
 
 import spec
-from data_folder import StuckCloud
+from data_folder import StuckCloud, run_sql
 from harness import PATIENCE, box, eventually, ply
 from owners import bearer, new_owner, token_command
 from tus import TUS, Upload
@@ -136,9 +134,8 @@ def test_a_derived_token_expires_and_never_outlives_its_maker(service):
         assert "expires_in" in service.send("POST", "/v1/tokens", body, ann).problem(422, "invalid-request")
     service.send("POST", "/v1/tokens", b" " * 2000, ann).problem(413, "too-large")
 
-    with closing(sqlite3.connect(service.data / "scanfit.db", timeout=PATIENCE)) as database, database:
-        rows = [(number, long["id"], 2**62) for number in range(9998)]
-        database.executemany("INSERT INTO tokens VALUES (?, '', 'ann', ?, 0, 0, ?)", rows)
+    numbers = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 9998) "
+    run_sql(service, numbers + "INSERT INTO tokens SELECT n, '', 'ann', ?, 0, 0, ? FROM numbers", long["id"], 2**62)
     assert "10000" in service.send("POST", "/v1/tokens", None, ann).problem(422, "past-limit")
 
 

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 import spec
+from data_folder import needs_data_folder
 from harness import BINARY, BOX_SIZE, PATIENCE
 
 
@@ -53,6 +54,7 @@ def test_a_folder_with_other_peoples_files_is_left_alone(tmp_path):
 
 
 def test_a_folder_made_beforehand_shows_other_users_nothing(service):
+    needs_data_folder(service)
     service.stop()
     shutil.rmtree(service.data)
     service.data.mkdir(0o755)
@@ -62,6 +64,7 @@ def test_a_folder_made_beforehand_shows_other_users_nothing(service):
 
 
 def test_a_schema_of_another_version_is_refused(service):
+    needs_data_folder(service)
     service.stop()
     with closing(sqlite3.connect(service.data / "scanfit.db")) as database:
         database.execute("PRAGMA user_version = 99")

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from data_folder import StuckCloud, large_file, leftovers
+from data_folder import StuckCloud, large_file, leftovers, needs_data_folder
 from harness import FORM, WAIT, Service, box, eventually, form, ply
 from observe import log_lines
 from raw_client import begin, finish, head
@@ -151,6 +151,7 @@ def test_labels_that_do_not_fit_fail_their_job_with_a_507(service):
 
 def test_a_database_that_cannot_grow_gives_a_507(service):
     """As under a quota, which the free space of a disk does not show."""
+    needs_data_folder(service)
     job = service.fit("cuboid", ply(box()))
     limit_files(service, (service.data / "scanfit.db-wal").stat().st_size)
     assert is_full(service.send("POST", "/v1/clouds", ply(box())))

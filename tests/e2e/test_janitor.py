@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from data_folder import StuckCloud, leftovers, run_sql
+from data_folder import StuckCloud, leftovers, needs_data_folder, run_sql
 from harness import BINARY, PATIENCE, box, eventually, ply
 from observe import log_lines
 from postgres_server import sql
@@ -106,6 +106,7 @@ def test_the_janitor_takes_no_doubtful_retention_time(given, tmp_path):
 
 def test_the_janitor_bounds_the_caches_and_jobs_do_not_notice(launch):
     service = launch("--cache-mb", "2")
+    needs_data_folder(service)
     scratch, file = service.data / "scratch", ply(box(35000))
     first, second = service.upload(file), service.upload(file)
     assert 2 < 3 * (scratch / first["id"]).stat().st_size / 2**20 < 3, "two caches must fit, and not three"

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from data_folder import StuckCloud, large_file, leftovers
+from data_folder import StuckCloud, large_file, leftovers, needs_data_folder
 from harness import FORM, WAIT, box, eventually, form, ply, read_reply
 
 
@@ -57,6 +57,7 @@ def test_a_job_may_die_alone_only_once(service, kills, ending):
 
 
 def test_sigterm_answers_waiters_and_holds_nothing_against_the_job(service):
+    needs_data_folder(service)
     stuck = StuckCloud(service)
     job = stuck.running_job()
     service.restart(signal.SIGKILL)  # one more death would now fail it
@@ -87,6 +88,7 @@ def test_a_damaged_cache_is_rebuilt(service):
 
 
 def test_what_a_crash_left_half_done_is_cleared_away(service):
+    needs_data_folder(service)
     kept = service.upload(large_file())
     service.stop(signal.SIGKILL)
     for folder in ("blobs", "scratch"):

@@ -13,7 +13,7 @@ from email.utils import parsedate_to_datetime
 import pytest
 
 import spec
-from data_folder import large_file, leftovers, run_sql
+from data_folder import large_file, leftovers, needs_data_folder, read_blob, run_sql
 from harness import WAIT, box, eventually, ply
 from tus import BYTES, TUS, Upload, create, metadata
 
@@ -22,10 +22,9 @@ PLAIN = ply(box())
 
 
 def stored_bytes(upload):
-    """The parts, joined. Small ones are in the database."""
-    service, query = upload.service, "SELECT key, bytes FROM upload_parts LEFT JOIN blobs USING (key) WHERE upload = ?"
-    parts = run_sql(service, query + " ORDER BY start", upload.id)
-    return b"".join(small or (service.data / "blobs" / key).read_bytes() for key, small in parts)
+    """The parts, joined."""
+    parts = run_sql(upload.service, "SELECT key FROM upload_parts WHERE upload = ? ORDER BY start", upload.id)
+    return b"".join(read_blob(upload.service, key) for key, in parts)
 
 
 def figures(file):
@@ -219,6 +218,7 @@ def test_an_upload_that_cannot_be_read_fails_with_its_jobs(service, kind, conten
 
 def stick(service, content):
     """A whole upload whose reading never ends, as its first part is a pipe. Also gives a function that mends that."""
+    needs_data_folder(service)
     upload = Upload(service, len(content)).add(0, content[:-1])
     part = service.data / "blobs" / run_sql(service, "SELECT key FROM upload_parts WHERE upload = ?", upload.id)[0][0]
     original = part.rename(service.data.parent / "part")
@@ -252,6 +252,7 @@ def test_an_upload_that_keeps_killing_the_service_fails(service):
 
 
 def test_an_upload_is_read_again_after_a_fault_of_the_service(service):
+    needs_data_folder(service)
     content = large_file()
     upload = Upload(service, len(content)).add(0, content[:-1])
     (part,) = (service.data / "blobs").iterdir()

@@ -1,9 +1,10 @@
 import signal
 import subprocess
+import time
 
 import pytest
 
-from data_folder import StuckCloud, run_sql
+from data_folder import StuckCloud, needs_data_folder, run_sql
 from harness import FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
 from postgres_server import sql
 from receiver import NO_PROXY, Receiver
@@ -54,6 +55,7 @@ def test_a_webhook_brings_the_job_signed_by_the_standard(service, receiver):
 
 
 def test_a_webhook_tells_of_a_failure_a_cancel_and_a_crash(service, receiver):
+    needs_data_folder(service)
     submit(service, receiver.url, region={"center": [9, 9, 9], "size": [1, 1, 1]}).json(202)
     assert receiver.next().event["type"] == "job.failed"
     stuck = StuckCloud(service)
@@ -75,7 +77,7 @@ def test_a_webhook_is_tried_again_across_restarts_and_follows_no_redirect(servic
     job = submit(service, receiver.url).json(202)
     state = delivery(service, job)
     assert state["status"] == "pending" and "redirects are not followed" in state["error"]
-    assert run_sql(service, "SELECT due_at / 1000 - unixepoch() FROM deliveries")[0][0] > 3000
+    assert run_sql(service, "SELECT due_at / 1000 FROM deliveries")[0][0] > time.time() + 3000
     receiver.answering.clear()
     messages = [receiver.next()]
     for _ in range(2):
