@@ -1,6 +1,7 @@
 #include "core/cloud/cubes.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "core/base/parallel.h"
 #include "core/base/rng.h"
@@ -28,31 +29,48 @@ SF_KERNEL size_t sf_cube_keys(sf_grid grid, const sf_batch *batch, size_t first,
 enum { MARKS = 1 << 15 };
 
 typedef struct {
-    sf_grid grid;
+    const sf_grid *grids;
+    size_t grid_count;
     uint64_t highest_key;
-    atomic_bool marks[MARKS];
+    atomic_bool (*marks)[MARKS]; /* for each grid */
 } census;
+
+SF_KERNEL static bool any_up_to(const uint64_t *keys, size_t count, uint64_t highest_key) {
+    uint64_t any = 0;
+#pragma omp simd reduction(| : any)
+    for (size_t i = 0; i < count; i++) any |= keys[i] - 1 < highest_key;
+    return any;
+}
+
+static void mark_keys(const uint64_t *keys, size_t count, uint64_t highest_key, atomic_bool marks[MARKS]) {
+    if (!any_up_to(keys, count, highest_key)) return;
+    for (size_t i = 0; i < count; i++) {
+        if (keys[i] - 1 >= highest_key) continue;
+        atomic_bool *mark = &marks[sf_hash(keys[i]) % MARKS];
+        if (!*mark) *mark = true;
+    }
+}
 
 static sf_status mark_cubes(void *context, sf_piece *piece, sf_batch *batch) {
     (void)piece;
-    census *work = context;
-    uint64_t keys[SF_KEYS_AT_ONCE], highest_key = work->highest_key;
+    const census *work = context;
+    uint64_t keys[SF_KEYS_AT_ONCE];
     for (size_t first = 0; first < batch->count; first += SF_KEYS_AT_ONCE)
-        for (size_t i = 0, count = sf_cube_keys(work->grid, batch, first, keys); i < count; i++) {
-            if (keys[i] - 1 >= highest_key) continue;
-            atomic_bool *mark = &work->marks[sf_hash(keys[i]) % MARKS];
-            if (!*mark) *mark = true;
-        }
+        for (size_t k = 0; k < work->grid_count; k++)
+            mark_keys(keys, sf_cube_keys(work->grids[k], batch, first, keys), work->highest_key, work->marks[k]);
     return SF_OK;
 }
 
-sf_status sf_cubes_count(sf_task *task, const sf_pieces *pieces, sf_grid grid, double *occupied) {
+sf_status sf_cubes_count(sf_task *task, const sf_pieces *pieces, const sf_grid *grids, size_t count, double *occupied) {
     size_t points = sf_pieces_points(pieces), one_in = points / MARKS + 1;
-    census work = {.grid = grid, .highest_key = UINT64_MAX / one_in};
-    sf_status status = sf_pieces_each(task, pieces, mark_cubes, &work);
-    double clear = 0;
-    for (size_t i = 0; i < MARKS; i++) clear += !work.marks[i];
-    *occupied = fmax(fmin(log(MARKS / clear) * MARKS * (double)one_in, (double)points), 1);
+    census work = {grids, count, UINT64_MAX / one_in, calloc(count, sizeof *work.marks)};
+    sf_status status = work.marks ? sf_pieces_each(task, pieces, mark_cubes, &work) : SF_NO_MEMORY;
+    for (size_t k = 0; k < count && status == SF_OK; k++) {
+        double clear = 0;
+        for (size_t i = 0; i < MARKS; i++) clear += !work.marks[k][i];
+        occupied[k] = fmax(fmin(log(MARKS / clear) * MARKS * (double)one_in, (double)points), 1);
+    }
+    free(work.marks);
     return status;
 }
 

@@ -43,15 +43,11 @@ bool sf_cloud_needs_units(const sf_cloud *cloud) {
     return votes[false] > votes[true];
 }
 
-/* Points are sparse if most have a cube of twice the widest spacing to themselves. Tiny cubes count the points, so that
- * repeated ones count once. */
+/* Points are sparse if most, not counting repeats, have a cube of twice the widest spacing to themselves. */
 sf_status sf_pieces_are_sparse(sf_task *task, const sf_pieces *pieces, double spacing, bool *sparse) {
-    static const double TINY_EDGE = 1e-6;
-    *sparse = false;
-    if (spacing <= WIDEST_SPACING) return SF_OK;
-    double cubes = 0, places = (double)sf_pieces_points(pieces);
-    sf_status status = sf_cubes_count(task, pieces, sf_grid_of(2 * (double)WIDEST_SPACING), &cubes);
-    if (status == SF_OK && cubes <= places / 2) status = sf_cubes_count(task, pieces, sf_grid_of(TINY_EDGE), &places);
-    *sparse = cubes > places / 2;
+    sf_grid grids[2] = {sf_grid_of(2 * (double)WIDEST_SPACING), sf_grid_of(0)};
+    double cubes[2] = {0};
+    sf_status status = spacing > WIDEST_SPACING ? sf_cubes_count(task, pieces, grids, 2, cubes) : SF_OK;
+    *sparse = cubes[0] > cubes[1] / 2;
     return status;
 }

@@ -1,6 +1,6 @@
 /* Finds the spacing to thin to, and loads the points that winnowing chooses at it. About one point stays for each
- * occupied cube with the spacing as its edge, and those are much cheaper to count. So the search goes by them, with the
- * secant method, and winnows again only if too many points stay. */
+ * occupied cube with the spacing as its edge, and those are much cheaper to count. One pass counts them for a ladder of
+ * edges, which nearly always spans the answer. */
 #include "core/cloud/thin.h"
 
 #include <math.h>
@@ -13,10 +13,10 @@
 static const double EDGE_PER_SPACING = 0.62;
 /* Cubes for each point of a surface, where thinning would keep about half of them. */
 static const double CUBES_OF_A_SPARSE_CLOUD = 0.8;
-/* Shares of a limit: what a round aims at, and the least that ends the search. */
-static const double AIM = 0.9, NEAR_ENOUGH = 0.75;
-/* Metres: where the search starts, as most scans are thinned to about this. */
-static const double USUAL_SPACING = 0.01;
+/* Shares that a copy aims at: of the points that there is room for, and at most, of those that are not repeats. */
+static const double AIM = 0.95, MOST_KEPT = 0.6;
+/* Metres: the ladder's second rung. Most scans are thinned to between this and ten times it. */
+static const double USUAL_SPACING = 0.008;
 /* Fractions of the task. */
 static const double COUNTING_PROGRESS = 0.04, THINNING_PROGRESS = 0.1;
 
@@ -25,14 +25,15 @@ enum {
     LEAST_POINT_BYTES = 140,
     RECORDS_PER_BYTE = 4, /* for the caches' directories, and a bit each */
     FEWEST_POINTS = 1000, /* no fit could make sense of fewer */
-    PATIENT_ROUNDS = 8,   /* after these, any count below the limit will do: repeated points may never come near it */
+    RUNGS = 7,            /* each the spacing that goes with the one below as winnowing's edge */
+    MOST_MOVES = 16,      /* of the ladder, which take it beyond any cloud's scale */
 };
 
 typedef struct {
     sf_task *task;
     const sf_pieces *pieces;
-    double least_spacing; /* as asked for */
     double spacing;
+    double cubes; /* about how many of winnowing's are occupied */
     sf_chosen chosen;
 } thinning;
 
@@ -42,44 +43,62 @@ static double rounded_up(double spacing) {
     return exponent > 0 ? ceil(spacing * scale) / scale : ceil(spacing / scale) * scale;
 }
 
-/* Moves to a spacing at which about `limit` points stay, or fewer. */
-static sf_status search_spacing(thinning *work, double limit) {
-    double too_fine = 0, coarse = INFINITY; /* the answer lies between these */
-    double last_spacing = 0, last_count = 0;
-    for (int round = 0;; round++) {
-        double spacing = work->spacing, count = 0;
-        sf_status status = sf_cubes_count(work->task, work->pieces, sf_grid_of(spacing), &count);
-        bool near = count >= NEAR_ENOUGH * limit || spacing == work->least_spacing || round >= PATIENT_ROUNDS;
-        if (status != SF_OK || (count <= limit && near)) return status;
-        *(count > limit ? &too_fine : &coarse) = spacing;
-        /* The count falls as this power of the spacing: 2 on a surface, and less where points run out. */
-        double power = round ? fmin(fmax(log(count / last_count) / log(last_spacing / spacing), 0.5), 3) : 2;
-        double next = rounded_up(spacing * pow(count / (AIM * limit), 1 / power));
-        if (isfinite(coarse) && round >= PATIENT_ROUNDS)
-            next = coarse;
-        else if (isfinite(coarse) && too_fine > 0 && (next <= too_fine || next >= coarse))
-            next = rounded_up(sqrt(too_fine * coarse));
-        last_spacing = spacing, last_count = count;
-        work->spacing = fmax(next, work->least_spacing);
+static double edge_of_rung(double start, double rung) {
+    return start * pow(EDGE_PER_SPACING, 1 - rung);
+}
+
+static double between(double low, double high, double share) {
+    return low * pow(high / low, share);
+}
+
+/* The last count is that of the points that are not repeats. */
+static sf_status count_rungs(const thinning *work, double start, int lowest, double counts[RUNGS + 1]) {
+    sf_grid grids[RUNGS + 1];
+    for (int k = 0; k <= RUNGS; k++) grids[k] = sf_grid_of(k < RUNGS ? edge_of_rung(start, lowest + k) : 0);
+    return sf_cubes_count(work->task, work->pieces, grids, RUNGS + 1, counts);
+}
+
+/* Moves to a spacing at which a little fewer than `most_points` stay; to a finer one only if it `may_fall`. */
+static sf_status search_spacing(thinning *work, double most_points, bool may_fall) {
+    double start = work->spacing, counts[RUNGS + 1];
+    for (int moves = 0, lowest = 0;; moves++) {
+        sf_status status = count_rungs(work, start, lowest, counts);
+        if (status != SF_OK) return status;
+        double aim = fmin(AIM * most_points, fmax(MOST_KEPT * counts[RUNGS], FEWEST_POINTS));
+        int rung = RUNGS - 1; /* the highest with too many, or else 0 */
+        while (rung > 0 && counts[rung] <= aim) rung--;
+        int move = rung == RUNGS - 1 ? 1 : rung == 0 && may_fall && counts[RUNGS] > aim ? -1 : 0;
+        if (move && moves < MOST_MOVES) {
+            lowest += move * (RUNGS - 2);
+            continue;
+        }
+        bool inside = rung > 0 && !move;
+        double share = inside ? log(counts[rung] / aim) / log(counts[rung] / counts[rung + 1]) : 0;
+        if (inside || lowest) work->spacing = rounded_up(edge_of_rung(start, lowest + fmax(rung, 1) + share));
+        work->cubes = inside ? between(counts[rung - 1], counts[rung], share) : counts[0];
+        return SF_OK;
     }
 }
 
-/* Chooses nothing where the points lie in more than so many of winnowing's cubes. */
-static sf_status choose(thinning *work, double most_cubes) {
+static sf_status choose(thinning *work) {
     sf_grid grid = sf_grid_of(EDGE_PER_SPACING * work->spacing);
-    double cubes = 0;
-    sf_status status = sf_cubes_count(work->task, work->pieces, grid, &cubes);
-    if (status != SF_OK || cubes > most_cubes) return status;
-    status = sf_task_stage(work->task, "thinning", THINNING_PROGRESS);
-    return status == SF_OK ? sf_winnow(work->task, work->pieces, grid, (size_t)cubes, &work->chosen) : status;
+    sf_status status = sf_task_stage(work->task, "thinning", THINNING_PROGRESS);
+    return status == SF_OK ? sf_winnow(work->task, work->pieces, grid, (size_t)work->cubes, &work->chosen) : status;
 }
 
-static sf_status choose_at_most(thinning *work, double most_points) {
-    sf_status status = search_spacing(work, fmin(most_points, (double)sf_pieces_points(work->pieces) / 2));
-    if (status == SF_OK) status = choose(work, INFINITY);
+static sf_status choose_if_dense(thinning *work) {
+    sf_grid grid = sf_grid_of(EDGE_PER_SPACING * work->spacing);
+    sf_status status = sf_cubes_count(work->task, work->pieces, &grid, 1, &work->cubes);
+    bool dense = work->cubes <= CUBES_OF_A_SPARSE_CLOUD * (double)sf_pieces_points(work->pieces);
+    return status == SF_OK && dense ? choose(work) : status;
+}
+
+static sf_status choose_at_most(thinning *work, double most_points, bool may_fall) {
+    sf_status status = search_spacing(work, most_points, may_fall);
+    if (status == SF_OK) status = choose(work);
     while (status == SF_OK && (double)work->chosen.count > most_points) {
         work->spacing = rounded_up(work->spacing * sqrt((double)work->chosen.count / (AIM * most_points)));
-        status = choose(work, INFINITY);
+        status = choose(work);
     }
     return status;
 }
@@ -133,12 +152,12 @@ sf_status sf_pieces_thin(sf_task *task, const sf_pieces *pieces, const sf_load_o
     if (most_points < FEWEST_POINTS)
         return sf_fail(task, SF_TOO_LARGE,
                        "there is too little memory for this job, even on a thinned copy of its %.0f points", points);
-    thinning work = {.task = task, .pieces = pieces, .least_spacing = options->spacing, .spacing = options->spacing};
+    thinning work = {.task = task, .pieces = pieces, .spacing = options->spacing};
     if (work.spacing == 0) work.spacing = rounded_up(USUAL_SPACING / sf_unit_metres(units));
     sf_status status = sf_task_stage(task, "thinning", COUNTING_PROGRESS);
     if (status == SF_OK)
         status =
-            isinf(most_points) ? choose(&work, CUBES_OF_A_SPARSE_CLOUD * points) : choose_at_most(&work, most_points);
+            isinf(most_points) ? choose_if_dense(&work) : choose_at_most(&work, most_points, options->spacing == 0);
     if (status == SF_OK && work.chosen.count > 0) status = load_chosen(&work, thinned);
     sf_arena_release(&work.chosen.memory);
     return status;

@@ -121,7 +121,7 @@ static void add_to_tallies(spreading *work, const sf_batch *batch, const finding
 
 static sf_status label_piece(void *context, sf_piece *piece, sf_batch *batch) {
     spreading *work = context;
-    findings found;
+    findings found = {0};
     take_offers(work, batch, &found);
     keep_own_labels(work, piece, &found);
     add_to_tallies(work, batch, &found);

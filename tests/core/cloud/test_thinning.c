@@ -150,14 +150,16 @@ END_TEST
 
 /* A face of the grid lies one deviation above the surface. A point from each cube would move it half a deviation. */
 START_TEST(thinning_keeps_the_spacing_and_does_not_move_a_surface) {
+    const double edge = 0.62 * 0.03, height = edge / 2 - NOISE;
     two_tiles(1);
-    for (size_t i = 0; i < POINTS; i++) points[i].z -= NOISE;
+    for (size_t i = 0; i < POINTS; i++) points[i].z += height;
     file = import_points(points, POINTS, SF_UNIT_M);
     sf_cloud *thinned = load((sf_load_options){.spacing = 0.03});
     ck_assert_double_eq_tol(sqrt(2.0 / (double)thinned->count), 0.03, 0.002);
     double sum = 0, count = 0;
     for (size_t i = 0; i < thinned->count; i++)
-        if (points[thinned->record[i]].z < 5 * NOISE) sum += thinned->origin.z + thinned->z[i] + NOISE, count++;
+        if (points[thinned->record[i]].z < height + 6 * NOISE)
+            sum += thinned->origin.z + thinned->z[i] - height, count++;
     ck_assert_double_eq_tol(sum / count, 0, 0.1 * NOISE);
     sf_cloud_free(thinned);
 }
@@ -192,7 +194,7 @@ START_TEST(any_cloud_is_thinned_to_fit_and_not_much_further) {
     file = import_points(points, POINTS, SF_UNIT_M);
     sf_cloud *cloud = load(room_for(ROOM)), *again = load((sf_load_options){.spacing = cloud->spacing});
     ck_assert_uint_le(cloud->count, ROOM);
-    ck_assert_uint_ge(cloud->count, _i == REPEATED ? 99 : ROOM / 4);
+    ck_assert_uint_ge(cloud->count, _i == REPEATED ? 90 : ROOM / 3);
     ck_assert_uint_eq(again->count, cloud->count);
     sf_cloud_free(again);
     sf_cloud_free(cloud);
