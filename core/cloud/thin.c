@@ -15,6 +15,8 @@ static const double EDGE_PER_SPACING = 0.62;
 static const double CUBES_OF_A_SPARSE_CLOUD = 0.8;
 /* Shares that a copy aims at: of the points that there is room for, and at most, of those that are not repeats. */
 static const double AIM = 0.95, MOST_KEPT = 0.6;
+/* A spacing that was asked for is tried up to this multiple of the aim, as one that a search gave may be above it. */
+static const double LEEWAY = 1.15;
 /* Metres: the ladder's second rung. Most scans are thinned to between this and ten times it. */
 static const double USUAL_SPACING = 0.008;
 /* Fractions of the task. */
@@ -65,6 +67,7 @@ static sf_status search_spacing(thinning *work, double most_points, bool may_fal
         sf_status status = count_rungs(work, start, lowest, counts);
         if (status != SF_OK) return status;
         double aim = fmin(AIM * most_points, fmax(MOST_KEPT * counts[RUNGS], FEWEST_POINTS));
+        if (!may_fall && moves == 0) aim = fmax(aim, fmin(counts[1], LEEWAY * aim));
         int rung = RUNGS - 1; /* the highest with too many, or else 0 */
         while (rung > 0 && counts[rung] <= aim) rung--;
         int move = rung == RUNGS - 1 ? 1 : rung == 0 && may_fall && counts[RUNGS] > aim ? -1 : 0;
