@@ -77,6 +77,7 @@ class StuckCloud:
         self.blob.rename(self.original)
         os.mkfifo(self.blob)
         os.link(self.blob, self.pipe)
+        self.ending = "succeeded" if self.blob == cache else "failed"  # of a job that is let go on
         if self.blob != cache:
             cache.unlink()
 

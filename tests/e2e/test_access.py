@@ -1,5 +1,6 @@
 import json
 import time
+from contextlib import closing
 
 import spec
 from data_folder import StuckCloud, run_sql

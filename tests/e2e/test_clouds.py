@@ -82,7 +82,7 @@ def test_a_cloud_stays_until_its_jobs_have_ended(launch):
     for needed in (stuck.cloud, cloud):
         service.send("DELETE", f"/v1/clouds/{needed['id']}").problem(409, "in-use")
     stuck.free_worker()
-    assert service.wait(running)["finished_at"] and service.wait(queued)["status"] == "succeeded"
+    assert [service.wait(job)["status"] for job in (running, queued)] == [stuck.ending, "succeeded"]
     assert service.send("DELETE", f"/v1/clouds/{cloud['id']}").status == 204
     assert len(service.labels(queued)) == 3000
 
