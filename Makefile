@@ -12,7 +12,7 @@ SANITIZE_fuzzer := $(SANITIZE_address) -fsanitize=fuzzer-no-link -Wno-pass-faile
 SANITIZE_thread := -fsanitize=thread
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(NUMERICS) -pthread $(SANITIZE_$(SANITIZE)) \
 	$(if $(ISA),-DSF_PINNED_ISA='"$(ISA)"') $(CPPFLAGS) $(CFLAGS)
-CORE_LIBS = -lexpat -ljansson -lpng -lz -lm
+CORE_LIBS = -lexpat -lisal -ljansson -lpng -lz -lm
 SERVICE_LIBS = -lmicrohttpd -lsodium -luv -lsqlite3
 
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))

@@ -28,7 +28,6 @@ typedef struct {
 } stream_position;
 
 typedef struct {
-    const sf_e57_pages *pages;
     const sf_e57_scan *scan;
     const sf_e57_field *wanted[WANTED]; /* NULL where the scan lacks it */
     bool spherical;
@@ -126,7 +125,7 @@ static void unpack_integers(const sf_e57_field *field, const unsigned char *byte
 
 static sf_status read_field(const scan_reader *from, size_t item, int wanted, sf_worker *worker, double *values) {
     const sf_e57_field *field = from->wanted[wanted];
-    sf_e57_reader reader = {from->pages, worker->task, worker->bytes};
+    sf_e57_reader reader = {&worker->import->source, worker->task, worker->bytes};
     unsigned char *packed = worker->bytes + SF_E57_SCRATCH;
     size_t count = worker->batch.count, size = (size_t)field->bits / 8;
     sf_status status = read_stream(from, &reader, field, from->starts[item][wanted], packed, bytes_for(field, count));
@@ -214,8 +213,7 @@ static sf_scan pose_of(const sf_e57_scan *scan) {
     const double *q = scan->rotation, *t = scan->translation;
     sf_vec3 axis = {q[1], q[2], q[3]};
     double squared = q[0] * q[0] + sf_dot(axis, axis);
-    sf_scan pose = {
-        .posed = scan->has_pose, .rotation = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, .station = {t[0], t[1], t[2]}};
+    sf_scan pose = {.posed = scan->has_pose, .rotation = SF_NO_MOTION.rotation, .station = {t[0], t[1], t[2]}};
     for (sf_vec3 *column = pose.rotation.axis; squared != 0 && column < pose.rotation.axis + 3; column++) {
         sf_vec3 swing = sf_scale(sf_cross(axis, *column), 2 / squared);
         *column = sf_add(sf_add_scaled(*column, swing, q[0]), sf_cross(axis, swing));
@@ -225,7 +223,7 @@ static sf_scan pose_of(const sf_e57_scan *scan) {
 
 static sf_status read_scan(sf_import *import, const sf_e57_reader *reader, const sf_e57_scan *scan,
                            uint64_t *unclaimed) {
-    scan_reader from = {.pages = reader->pages, .scan = scan};
+    scan_reader from = {.scan = scan};
     sf_scan pose = pose_of(scan);
     pose.has_normals = has_three(scan->fields + SF_E57_NORMAL);
     sf_status status = choose_fields(import->task, &from);
@@ -233,7 +231,8 @@ static sf_status read_scan(sf_import *import, const sf_e57_reader *reader, const
     if (status == SF_OK) status = open_section(reader, &from, unclaimed);
     /* Constant fields take no bits at all. */
     if (status == SF_OK)
-        status = sf_check_expansion(import->task, import, (import->records + scan->records) * SF_PLAIN_POINT_BYTES);
+        status =
+            sf_check_expansion(import->task, &import->copies, (import->records + scan->records) * SF_PLAIN_POINT_BYTES);
     if (status != SF_OK) return status;
     const sf_e57_field *x = &scan->fields[SF_E57_CARTESIAN];
     import->single_precision |= x->is_float && x->bits == 32 && sf_norm(pose.station) == 0;
@@ -259,9 +258,7 @@ static sf_status read_contents(sf_import *import, const sf_e57_reader *reader, s
 }
 
 static sf_status read_e57(sf_import *import) {
-    sf_e57_pages pages;
-    sf_e57_pages_init(&pages, &import->source);
-    sf_e57_reader reader = {&pages, import->task, import->workers[0]->bytes};
+    sf_e57_reader reader = {&import->source, import->task, import->workers[0]->bytes};
     sf_e57_contents contents = {0};
     uint64_t unclaimed = import->source.size; /* bytes */
     sf_status status = read_contents(import, &reader, &contents);

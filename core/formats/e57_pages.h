@@ -12,21 +12,15 @@ enum {
     SF_E57_SCRATCH = (SF_E57_MAX_READ / SF_E57_PAYLOAD + 2) * SF_E57_PAGE,
 };
 
-typedef struct {
-    const sf_source *source;
-    uint32_t crc_table[8][256];
-} sf_e57_pages;
-
 /* One thread's way to the pages. */
 typedef struct {
-    const sf_e57_pages *pages;
+    const sf_source *source;
     sf_task *task;
     unsigned char *scratch; /* SF_E57_SCRATCH bytes */
 } sf_e57_reader;
 
-void sf_e57_pages_init(sf_e57_pages *pages, const sf_source *source);
 /* With its bytes in the order that the page stores them. */
-uint32_t sf_e57_checksum(const sf_e57_pages *pages, const unsigned char *page);
+uint32_t sf_e57_checksum(const unsigned char *page);
 
 static inline uint64_t sf_e57_logical(uint64_t physical) {
     return physical / SF_E57_PAGE * SF_E57_PAYLOAD + physical % SF_E57_PAGE;

@@ -20,11 +20,13 @@ static const double MAX_HARMLESS_SHARE = 1e-6;
 static const double PRINTING_ERROR = 0.17;
 
 static sf_status read_source(sf_import *import) {
-    char head[SF_HEAD_BYTES + 1];
+    char head[SF_HEAD_BYTES + 1] = {0};
     if (import->source.size > SF_MAX_FILE_BYTES)
         return sf_fail(import->task, SF_TOO_LARGE, "the file is larger than the limit of %" PRIu64 " GiB",
                        SF_MAX_FILE_BYTES >> 30);
-    sf_status status = sf_unwrap(import, head);
+    sf_status status = sf_unwrap(import->task, &import->copies, &import->source);
+    if (status == SF_OK)
+        status = sf_source_read(import->task, &import->source, 0, head, sf_at_most(import->source.size, SF_HEAD_BYTES));
     if (status != SF_OK) return status;
     if (import->source.size == 0) return sf_fail(import->task, SF_BAD_INPUT, "the file is empty");
     size_t i = 0;

@@ -2,13 +2,11 @@
 
 #include "core/base/file.h"
 #include "core/base/parallel.h"
+#include "core/base/pipeline.h"
 #include "core/base/vec.h"
 
 /* An item's batches are numbered in the low bits of their order. These hold SF_MAX_RECORDS in full batches. */
 enum { BATCH_BITS = 20 };
-
-/* Scans compress some 10 times, and a PTX that is mostly sky some 100. Deflate itself stops at 1032. */
-enum { MAX_EXPANSION = 500, FREE_EXPANSION_BYTES = 64 << 20 };
 
 /* Only when there is work for them: fresh memory costs a small file more than reading it. */
 static sf_status hire_workers(sf_import *import, int count) {
@@ -28,8 +26,8 @@ sf_status sf_import_init(sf_import *import, sf_task *task, int source, const sf_
     *import = (sf_import){.task = task, .options = options, .source = {.file = source}};
     sf_cache_init(&import->cache, cache);
     import->workers = sf_arena_alloc(&import->memory, sf_parallel_threads(task), sizeof(sf_worker *));
-    sf_status status = import->workers ? sf_file_size(source, &import->upload_size) : SF_NO_MEMORY;
-    import->source.size = import->upload_size;
+    sf_status status = import->workers ? sf_file_size(source, &import->source.size) : SF_NO_MEMORY;
+    import->copies = (sf_copies){cache, &import->cache.end, import->source.size, SF_MAX_FILE_BYTES};
     return status == SF_OK ? hire_workers(import, 1) : status;
 }
 
@@ -37,38 +35,6 @@ void sf_import_release(sf_import *import) {
     for (int i = 0; i < import->worker_count; i++) sf_task_free(import->workers[i]->task);
     sf_arena_release(&import->memory);
     sf_cache_release(&import->cache);
-}
-
-sf_status sf_source_require(sf_task *task, const sf_source *source, uint64_t offset, uint64_t count, uint64_t size) {
-    if (offset <= source->size && (size == 0 || count <= (source->size - offset) / size)) return SF_OK;
-    return sf_fail(task, SF_BAD_INPUT, "the file is cut short: it has %" PRIu64 " bytes, and needs at least %.0f",
-                   source->size, (double)offset + (double)count * (double)size);
-}
-
-sf_status sf_source_read(sf_task *task, const sf_source *source, uint64_t offset, void *bytes, size_t size) {
-    sf_status status = sf_source_require(task, source, offset, 1, size);
-    return status == SF_OK ? sf_file_read(source->file, source->start + offset, bytes, size) : status;
-}
-
-sf_status sf_check_expansion(sf_task *task, const sf_import *import, uint64_t bytes) {
-    if (bytes <= FREE_EXPANSION_BYTES || bytes / MAX_EXPANSION <= import->upload_size) return SF_OK;
-    return sf_fail(task, SF_TOO_LARGE, "the file expands to more than the limit of %d times its size", MAX_EXPANSION);
-}
-
-sf_source sf_copy_begin(const sf_import *import) {
-    return (sf_source){.file = import->cache.file, .start = import->cache.end};
-}
-
-sf_status sf_copy_append(sf_import *import, sf_source *copy, const void *bytes, size_t size) {
-    if (sf_task_canceled(import->task)) return SF_CANCELED;
-    if (copy->size + size > SF_MAX_FILE_BYTES)
-        return sf_fail(import->task, SF_TOO_LARGE, "the file expands past the limit of %" PRIu64 " GiB",
-                       SF_MAX_FILE_BYTES >> 30);
-    sf_status status = sf_check_expansion(import->task, import, copy->size + size);
-    if (status == SF_OK) status = sf_file_write(copy->file, copy->start + copy->size, bytes, size);
-    copy->size += size;
-    import->cache.end = copy->start + copy->size;
-    return status;
 }
 
 static sf_status refuse_records(sf_task *task) {
@@ -135,6 +101,8 @@ typedef struct {
     sf_import *import;
     sf_import_body body;
     void *context;
+    sf_import_fetch fetch;
+    size_t fetched;
 } item_loop;
 
 static sf_status run_item(void *context, size_t item, int thread) {
@@ -148,14 +116,38 @@ static sf_status run_item(void *context, size_t item, int thread) {
     return status;
 }
 
-sf_status sf_import_each(sf_import *import, size_t count, sf_import_body body, void *context) {
-    item_loop loop = {import, body, context};
-    sf_status status = count > 1 ? hire_workers(import, sf_parallel_threads(import->task)) : SF_OK;
-    if (status == SF_OK) status = sf_parallel_for(import->task, count, run_item, &loop);
+/* The cause is that of the earliest item to fail, if a worker's did. */
+static sf_status end_items(sf_import *import, size_t count, sf_status status) {
     import->items += count;
-    if (status == SF_OK) return SF_OK;
     const sf_worker *first = import->workers[0];
     for (int i = 1; i < import->worker_count; i++)
         if (import->workers[i]->failed_item < first->failed_item) first = import->workers[i];
+    if (status == SF_OK || first->failed_item == SIZE_MAX) return status;
     return sf_fail(import->task, status, "%s", sf_task_message(first->task, status));
+}
+
+sf_status sf_import_each(sf_import *import, size_t count, sf_import_body body, void *context) {
+    item_loop loop = {.import = import, .body = body, .context = context};
+    sf_status status = count > 1 ? hire_workers(import, sf_parallel_threads(import->task)) : SF_OK;
+    if (status == SF_OK) status = sf_parallel_for(import->task, count, run_item, &loop);
+    return end_items(import, count, status);
+}
+
+static sf_status fetch_item(void *context, int thread, bool *more) {
+    item_loop *loop = context;
+    sf_worker *worker = loop->import->workers[thread];
+    worker->item = loop->fetched++;
+    return loop->fetch(loop->context, worker->item, worker, more);
+}
+
+static sf_status run_fetched(void *context, int thread) {
+    return run_item(context, ((item_loop *)context)->import->workers[thread]->item, thread);
+}
+
+sf_status sf_import_stream(sf_import *import, sf_import_fetch fetch, sf_import_body body, void *context) {
+    static const sf_pipeline STEPS = {fetch_item, run_fetched, NULL};
+    item_loop loop = {import, body, context, fetch, 0};
+    sf_status status = hire_workers(import, sf_parallel_threads(import->task));
+    if (status == SF_OK) status = sf_pipeline_run(import->task, &STEPS, &loop);
+    return end_items(import, loop.fetched, status);
 }

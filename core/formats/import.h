@@ -3,12 +3,11 @@
 #ifndef SF_FORMATS_IMPORT_H
 #define SF_FORMATS_IMPORT_H
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 #include "core/base/arena.h"
-#include "core/base/task.h"
 #include "core/cloud/cache.h"
+#include "core/formats/source.h"
 
 #define SF_MAX_FILE_BYTES (UINT64_C(256) << 30) /* before and after decompression */
 
@@ -19,12 +18,6 @@ enum {
     SF_BLOCK_BYTES = 256 << 10, /* what a worker reads at once: it stays in the core's own cache */
     SF_HEAD_BYTES = 512,        /* what formats are told apart by */
 };
-
-/* The bytes being read: the upload, or a decompressed copy. */
-typedef struct {
-    int file;
-    uint64_t start, size;
-} sf_source;
 
 /* What holds for the records being read, until the reader changes it. */
 typedef struct {
@@ -44,15 +37,15 @@ typedef struct {
     sf_import *import;
     sf_task *task;  /* its own, to fail */
     uint64_t order; /* of its next batch */
-    size_t failed_item;
+    size_t item, failed_item;
 } sf_worker;
 
 struct sf_import {
     sf_task *task;
     const sf_import_options *options;
     sf_source source;
-    uint64_t upload_size; /* bytes; limits on expansion count from it */
-    sf_cache cache;       /* readers fill in its facts */
+    sf_copies copies; /* they lie in the cache's file, which is on the volume meant for data, until the import ends */
+    sf_cache cache;   /* readers fill in its facts */
     const char *format;
     sf_scan scan;
     size_t scan_count;
@@ -84,6 +77,10 @@ void sf_import_release(sf_import *import);
  * fails leaves the cause in its worker's task. */
 typedef sf_status (*sf_import_body)(void *context, size_t item, sf_worker *worker);
 sf_status sf_import_each(sf_import *import, size_t count, sf_import_body body, void *context);
+/* The same for items that must be fetched in order, as from a decoder. `fetch` runs on one thread at a time, puts the
+ * item in the worker's bytes, and clears `*more` with the last. It leaves a cause in the import's task. */
+typedef sf_status (*sf_import_fetch)(void *context, size_t item, sf_worker *worker, bool *more);
+sf_status sf_import_stream(sf_import *import, sf_import_fetch fetch, sf_import_body body, void *context);
 /* Stores the worker's batch and empties it. The end of a body does this too. */
 sf_status sf_worker_flush(sf_worker *worker);
 
@@ -98,21 +95,6 @@ sf_status sf_import_begin_scan(sf_import *import, sf_scan scan, uint64_t records
 void sf_import_set_units(sf_import *import, sf_unit across, sf_unit height);
 /* Refuses a header that declares more records than the limit. */
 sf_status sf_import_expect(sf_import *import, uint64_t records);
-/* Refuses to expand the upload to so many bytes, if that is out of all proportion. */
-sf_status sf_check_expansion(sf_task *task, const sf_import *import, uint64_t bytes);
 sf_status sf_refuse_scans(sf_task *task);
-
-static inline size_t sf_at_most(uint64_t size, size_t most) {
-    return size < most ? size : most;
-}
-
-/* Reads bytes that the file should have, and fails `task` if it ends before them. */
-sf_status sf_source_read(sf_task *task, const sf_source *source, uint64_t offset, void *bytes, size_t size);
-/* Fails unless the file holds `count` things of `size` bytes from `offset` on. */
-sf_status sf_source_require(sf_task *task, const sf_source *source, uint64_t offset, uint64_t count, uint64_t size);
-
-/* Decompressed copies lie in the cache's file, which is on the volume meant for data, until the import ends. */
-sf_source sf_copy_begin(const sf_import *import);
-sf_status sf_copy_append(sf_import *import, sf_source *copy, const void *bytes, size_t size);
 
 #endif

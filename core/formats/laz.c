@@ -105,7 +105,7 @@ static sf_status check_limits(sf_import *import, const sf_records *records) {
     if (import->source.start != 0) return refuse_wrapping(import);
     sf_status status = sf_source_require(import->task, &import->source, records->start, 1, records->size);
     if (status == SF_OK) status = sf_import_expect(import, records->count);
-    return status == SF_OK ? sf_check_expansion(import->task, import, records->count * records->size) : status;
+    return status == SF_OK ? sf_check_expansion(import->task, &import->copies, records->count * records->size) : status;
 }
 
 sf_status sf_laz_read(sf_import *import, const sf_records *records, const unsigned char *settings, size_t size) {

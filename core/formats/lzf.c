@@ -13,7 +13,12 @@ enum {
     OUTPUT_BYTES = SF_BLOCK_BYTES - INPUT_BYTES,
 };
 
+_Static_assert((int)OUTPUT_BYTES <= SF_COPY_BLOCK, "what is decoded at once fits a copy's block");
+
 typedef struct {
+    sf_import *import;
+    uint64_t offset, end; /* of the input that is left */
+    uint64_t owed;        /* bytes that are still to come of it */
     const unsigned char *in;
     const unsigned char *in_stop; /* no token starts here or later */
     unsigned char *window, *out;
@@ -49,27 +54,31 @@ static bool decode(decoder *state) {
     return true;
 }
 
+static sf_status expand_block(void *context, unsigned char *block, size_t *size, bool *more) {
+    decoder *state = context;
+    unsigned char *input = state->window - INPUT_BYTES, *fresh = state->out;
+    size_t held = sf_at_most(state->end - state->offset, INPUT_BYTES - MAX_RUN);
+    sf_status status = sf_source_read(state->import->task, &state->import->source, state->offset, input, held);
+    if (status != SF_OK) return status;
+    state->in = input;
+    state->in_stop = input + held - (state->offset + held < state->end ? MAX_RUN : 0);
+    bool sound = decode(state);
+    state->offset += (size_t)(state->in - input);
+    *size = (size_t)(state->out - fresh);
+    *more = state->offset < state->end;
+    if (!sound || state->offset > state->end || (*more ? *size > state->owed : *size != state->owed))
+        return sf_fail(state->import->task, SF_BAD_INPUT, "the compressed points are damaged");
+    state->owed -= *size;
+    memcpy(block, fresh, *size);
+    size_t kept = sf_at_most((size_t)(state->out - state->window), WINDOW);
+    state->out = (unsigned char *)memmove(state->window, state->out - kept, kept) + kept;
+    return SF_OK;
+}
+
 sf_status sf_lzf_expand(sf_import *import, uint64_t offset, uint64_t size, uint64_t expanded_size) {
-    unsigned char *input = import->workers[0]->bytes;
-    decoder state = {.window = input + INPUT_BYTES, .out = input + INPUT_BYTES};
-    sf_source copy = sf_copy_begin(import);
+    unsigned char *window = import->workers[0]->bytes + INPUT_BYTES;
+    decoder state = {import, offset, offset + size, expanded_size, .window = window, .out = window};
     sf_status status = sf_source_require(import->task, &import->source, offset, 1, size);
-    uint64_t end = offset + size;
-    bool sound = true;
-    while (status == SF_OK && sound && offset < end && copy.size <= expanded_size) {
-        size_t held = sf_at_most(end - offset, INPUT_BYTES - MAX_RUN);
-        status = sf_source_read(import->task, &import->source, offset, input, held);
-        if (status != SF_OK) return status;
-        unsigned char *fresh = state.out;
-        state.in = input;
-        state.in_stop = input + held - (offset + held < end ? MAX_RUN : 0);
-        sound = decode(&state);
-        offset += (size_t)(state.in - input);
-        status = sf_copy_append(import, &copy, fresh, (size_t)(state.out - fresh));
-        size_t kept = sf_at_most((size_t)(state.out - state.window), WINDOW);
-        state.out = (unsigned char *)memmove(state.window, state.out - kept, kept) + kept;
-    }
-    import->source = copy;
-    if (status != SF_OK || (sound && offset == end && copy.size == expanded_size)) return status;
-    return sf_fail(import->task, SF_BAD_INPUT, "the compressed points are damaged");
+    return status == SF_OK ? sf_copy_make(import->task, &import->copies, expand_block, &state, &import->source)
+                           : status;
 }

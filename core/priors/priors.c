@@ -5,7 +5,7 @@
 
 #include "core/base/parallel.h"
 #include "core/priors/design.h"
-#include "core/priors/source.h"
+#include "core/priors/mapping.h"
 
 /* The first that recognises a file reads it. */
 static const sf_design_format *const FORMATS[] = {&sf_glb_design, &sf_ifc_design, &sf_step_design,

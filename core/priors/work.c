@@ -7,6 +7,12 @@
 
 #include "core/formats/number.h"
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__clang__) /* which builds the fuzzers */
+enum { CHECKS_ADDRESSES = true };
+#else
+enum { CHECKS_ADDRESSES = false };
+#endif
+
 sf_status sf_work_renew(sf_work *work) {
     sf_allowance *allowance = work->allowance;
     uint64_t spent = atomic_fetch_add(&allowance->spent, work->steps) + work->steps;
@@ -21,6 +27,7 @@ sf_status sf_work_renew(sf_work *work) {
 
 sf_status sf_work_end(sf_work *work) {
     sf_arena_release(&work->memory);
+    work->slab_left = 0;
     return sf_work_renew(work);
 }
 
@@ -65,6 +72,20 @@ void sf_leave(sf_work *work) {
     work->depth--;
 }
 
+/* An element makes hundreds of small requests, so they share slabs: but not where a sanitizer looks for their ends. */
+static void *carve(sf_work *work, size_t bytes) {
+    enum { SLAB_BYTES = 64 << 10, SMALL = SLAB_BYTES / 8, ALIGNMENT = _Alignof(max_align_t) };
+    if (bytes > SMALL || CHECKS_ADDRESSES) return sf_arena_alloc(&work->memory, bytes, 1);
+    bytes = (bytes / ALIGNMENT + 1) * ALIGNMENT;
+    if (bytes > work->slab_left) {
+        work->slab = sf_arena_alloc(&work->memory, SLAB_BYTES, 1);
+        work->slab_left = work->slab ? SLAB_BYTES : 0;
+        if (!work->slab) return NULL;
+    }
+    work->slab_left -= bytes;
+    return work->slab + work->slab_left;
+}
+
 static void *allocate(sf_work *work, size_t count, size_t size) {
     if (work->stopped) return NULL;
     if (count > (work->allowance->job_bytes - work->bytes) / size) {
@@ -72,7 +93,7 @@ static void *allocate(sf_work *work, size_t count, size_t size) {
         return NULL;
     }
     work->bytes += count * size;
-    void *memory = sf_spend(work, count * size / 4) ? sf_arena_alloc(&work->memory, count, size) : NULL;
+    void *memory = sf_spend(work, count * size / 4) ? carve(work, count * size) : NULL;
     if (work->memory.failed) work->status = SF_NO_MEMORY, work->stopped = true;
     return memory;
 }

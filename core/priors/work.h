@@ -28,6 +28,8 @@ typedef struct {
 typedef struct {
     sf_allowance *allowance;
     sf_arena memory;
+    char *slab; /* the latest, for small requests */
+    size_t slab_left;
     uint64_t steps;
     size_t bytes;
     int depth;

@@ -17,10 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Checksums would stop nearly every mutation at the door, so these two put them right. */
 
 static void seal_e57(unsigned char *bytes, size_t size) {
-    static sf_e57_pages pages;
-    if (!pages.crc_table[0][1]) sf_e57_pages_init(&pages, NULL);
     for (size_t page = 0; page + SF_E57_PAGE <= size; page += SF_E57_PAGE) {
-        uint32_t checksum = sf_e57_checksum(&pages, bytes + page);
+        uint32_t checksum = sf_e57_checksum(bytes + page);
         memcpy(bytes + page + SF_E57_PAYLOAD, &checksum, sizeof checksum);
     }
 }

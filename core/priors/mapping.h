@@ -1,6 +1,6 @@
 /* A design's bytes, mapped into memory, because its readers follow references all over the file. */
-#ifndef SF_PRIORS_SOURCE_H
-#define SF_PRIORS_SOURCE_H
+#ifndef SF_PRIORS_MAPPING_H
+#define SF_PRIORS_MAPPING_H
 
 #include "core/scanfit.h"
 
