@@ -1,10 +1,5 @@
 #include "core/index/balls.h"
 
-#include "core/base/simd.h"
-#include "core/base/vec.h"
-
-enum { LEAF_SIZE = 16 };
-
 static float measure_node(sf_balls *balls, uint32_t index) {
     const sf_node *node = &balls->tree.nodes[index];
     float widest = 0;
@@ -18,7 +13,7 @@ sf_status sf_balls_build(sf_task *task, sf_tree_point *points, const float *radi
                          sf_balls *balls) {
     *balls = (sf_balls){.radii = radii, .widest = sf_arena_alloc(arena, 2 * count + 1, sizeof(float))};
     if (arena->failed) return SF_NO_MEMORY;
-    sf_status status = count ? sf_tree_build(task, points, count, LEAF_SIZE, arena, &balls->tree) : SF_OK;
+    sf_status status = count ? sf_tree_build(task, points, count, SF_BALLS_PER_LEAF, arena, &balls->tree) : SF_OK;
     if (status == SF_OK && count) measure_node(balls, 0);
     return status;
 }
@@ -31,28 +26,38 @@ typedef struct {
     void *context;
 } search;
 
-static bool visit_near(const search *query, uint32_t index) {
+/* Tests a run of balls before it visits any, which saves a branch on each that could not be predicted. */
+static bool visit_run(const search *query, const sf_tree_point *run, uint32_t count) {
+    uint32_t met = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sf_vec3 offset = sf_sub(sf_tree_position(&run[i]), query->point);
+        double reach = query->reach + query->balls->radii[run[i].index];
+        met |= (uint32_t)(sf_dot(offset, offset) <= reach * reach) << i;
+    }
+    for (; met; met &= met - 1)
+        if (!query->visit(query->context, &run[__builtin_ctz(met)])) return false;
+    return true;
+}
+
+static bool visit_near(const search *query, const sf_box *at, uint32_t index) {
     const sf_balls *balls = query->balls;
     const sf_node *node = &balls->tree.nodes[index];
-    const float at[3] = {(float)query->point.x, (float)query->point.y, (float)query->point.z};
-    double squared = 0, reach = query->reach + balls->widest[index];
-    for (int k = 0; k < 3; k++) {
-        double gap = sf_maxf(sf_maxf(node->box.min[k] - at[k], at[k] - node->box.max[k]), 0);
-        squared += gap * gap;
-    }
-    if (squared > reach * reach) return true;
-    if (node->children) return visit_near(query, node->children) && visit_near(query, node->children + 1);
-    for (uint32_t i = 0; i < node->count; i++) {
-        const sf_tree_point *ball = &balls->tree.points[node->first + i];
-        sf_vec3 offset = sf_sub(sf_tree_position(ball), query->point);
-        reach = query->reach + balls->radii[ball->index];
-        if (sf_dot(offset, offset) <= reach * reach && !query->visit(query->context, ball)) return false;
+    double reach = query->reach + balls->widest[index];
+    if (sf_boxes_squared_gap(&node->box, at) > reach * reach) return true;
+    if (node->children) return visit_near(query, at, node->children) && visit_near(query, at, node->children + 1);
+    for (uint32_t done = 0; done < node->count; done += SF_BALLS_PER_LEAF) {
+        uint32_t left = node->count - done;
+        if (!visit_run(query, &balls->tree.points[node->first + done],
+                       left < SF_BALLS_PER_LEAF ? left : SF_BALLS_PER_LEAF))
+            return false;
     }
     return true;
 }
 
 bool sf_balls_near(const sf_balls *balls, sf_vec3 point, double reach, sf_ball_visitor visit, void *context) {
-    return balls->tree.count == 0 || visit_near(&(search){balls, point, {0, 0, 0}, reach, 0, visit, context}, 0);
+    float x = (float)point.x, y = (float)point.y, z = (float)point.z;
+    return balls->tree.count == 0 ||
+           visit_near(&(search){balls, point, {0, 0, 0}, reach, 0, visit, context}, &(sf_box){{x, y, z}, {x, y, z}}, 0);
 }
 
 static bool ray_meets(const search *query, const sf_box *box, double margin) {

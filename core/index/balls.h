@@ -4,6 +4,8 @@
 
 #include "core/index/tree.h"
 
+enum { SF_BALLS_PER_LEAF = 16 }; /* unless they coincide; testing one costs about as much as testing a node */
+
 typedef struct {
     sf_tree tree; /* a point's index is its ball's */
     const float *radii;

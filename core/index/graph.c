@@ -9,9 +9,9 @@
 #include "core/index/moments.h"
 
 enum {
-    LEAF_SIZE = 32,
+    LEAF_SIZE = 32,             /* points that share a search; more would each sift too many candidates */
     CHUNK_SIZE = 1024,          /* points for each parallel item */
-    LANES = 16,                 /* floats in the widest vector */
+    RUN = 32,                   /* candidates that are compared at once: two of the widest vectors */
     WANTED = SF_NEIGHBOURS + 1, /* a point finds itself too */
     SHORTLIST = 32,             /* the most candidates that are ranked; a power of two */
 };
@@ -53,7 +53,7 @@ static bool make_room(candidates *near, size_t needed) {
 
 static bool add_leaf(void *context, const sf_node *leaf) {
     candidates *near = context;
-    near->failed = !make_room(near, near->count + leaf->count + LANES);
+    near->failed = !make_room(near, near->count + leaf->count + RUN);
     if (near->failed) return false;
     for (size_t i = leaf->first, k = near->count; i < leaf->first + leaf->count; i++, k++) {
         const float *at = near->tree->points[i].at;
@@ -68,7 +68,7 @@ static bool add_leaf(void *context, const sf_node *leaf) {
 static void gather(candidates *near, const sf_box *box, float reach) {
     near->count = 0;
     sf_tree_visit(near->tree, box, reach, add_leaf, near);
-    for (; !near->failed && near->count % LANES; near->count++)
+    for (; !near->failed && near->count % RUN; near->count++)
         near->x[near->count] = near->y[near->count] = near->z[near->count] = INFINITY;
 }
 
@@ -96,15 +96,31 @@ SF_INLINE float shortlist_limit(const candidates *near, float guess, float ceili
     return count_within(near, high) >= WANTED ? high : -1;
 }
 
+SF_INLINE uint32_t mask_within(const float squared[RUN], float limit) {
+    uint32_t mask = 0;
+#pragma omp simd reduction(| : mask)
+    for (uint32_t k = 0; k < RUN; k++) mask |= (uint32_t)(squared[k] <= limit) << k;
+    return mask;
+}
+
+/* Lists the first SHORTLIST candidates within the limit, and returns their number. Few are, so each run of them is
+ * first compared into a mask. */
+SF_INLINE int list_within(const candidates *near, float limit, uint32_t slots[SHORTLIST]) {
+    int count = 0;
+    for (size_t first = 0; first < near->count; first += 2 * (size_t)RUN) {
+        uint64_t within = mask_within(near->squared + first, limit);
+        if (first + RUN < near->count) within |= (uint64_t)mask_within(near->squared + first + RUN, limit) << RUN;
+        for (; within && count < SHORTLIST; within &= within - 1)
+            slots[count++] = (uint32_t)first + (uint32_t)__builtin_ctzll(within);
+    }
+    return count;
+}
+
 /* Keys are a distance's bits with the slot in the lowest ones, so they all differ, and a key's rank is a count. */
 SF_INLINE void rank_shortlist(const candidates *near, float limit, uint32_t nearest[WANTED]) {
-    uint32_t slots[SHORTLIST + 1] = {0}, ordered[SHORTLIST + 1];
+    uint32_t slots[SHORTLIST] = {0}, ordered[SHORTLIST + 1];
     int32_t keys[SHORTLIST], ranks[SHORTLIST] = {0};
-    int count = 0;
-    for (size_t i = 0; i < near->count && count < SHORTLIST; i++) {
-        slots[count] = (uint32_t)i;
-        count += near->squared[i] <= limit;
-    }
+    int count = list_within(near, limit, slots);
     for (int k = 0; k < SHORTLIST; k++) {
         memcpy(&keys[k], &near->squared[slots[k]], sizeof keys[k]);
         keys[k] = k < count ? (keys[k] & -SHORTLIST) | k : INT32_MAX;
@@ -138,11 +154,13 @@ static sf_locale describe(const sf_graph *graph, size_t point) {
         offset = sf_sub(sf_graph_point(graph, graph->neighbours[point][k]), centre);
         sf_moments_add(&moments, offset);
     }
-    sf_spread spread = sf_spread_of(sf_moments_covariance(&moments));
-    sf_vec3 normal = spread.frame.axis[2];
-    double reach = sf_norm(offset), room = fmin(reach, ROOM_PER_SPREAD * sqrt(spread.variance[1]));
+    sf_symmetric covariance = sf_moments_covariance(&moments);
+    sf_vec3 normal = sf_thinnest_axis(covariance);
+    double variance[3];
+    sf_variances_about(covariance, normal, variance);
+    double reach = sf_norm(offset), room = fmin(reach, ROOM_PER_SPREAD * sqrt(variance[1]));
     return (sf_locale){{(float)normal.x, (float)normal.y, (float)normal.z},
-                       sf_spread_is_line(&spread) ? SF_LINE : (float)sqrt(spread.variance[2] / spread.variance[1]),
+                       sf_is_line(variance) ? SF_LINE : (float)sqrt(variance[2] / variance[1]),
                        (float)reach,
                        logf((float)room + FLT_MIN)};
 }

@@ -32,6 +32,12 @@ static inline sf_vec3 sf_graph_point(const sf_graph *graph, size_t i) {
     return sf_tree_position(&graph->points[i]);
 }
 
+/* A sample's points lie far apart in memory, so it pays to ask for all of them before using the first. */
+static inline void sf_graph_prefetch(const sf_graph *graph, size_t i) {
+    __builtin_prefetch(&graph->points[i]);
+    __builtin_prefetch(&graph->locales[i]);
+}
+
 static inline sf_vec3 sf_graph_normal(const sf_graph *graph, size_t i) {
     const float *normal = graph->locales[i].normal;
     return (sf_vec3){normal[0], normal[1], normal[2]};

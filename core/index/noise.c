@@ -15,9 +15,9 @@
 #include "core/index/sheet.h"
 
 enum {
-    PROBES = 512,
-    FIRST_SIZE = 15, /* points in a neighbourhood: few enough for a small face, and over two for each term */
-    LAST_SIZE = 15 << 10,
+    PROBES = 512,         /* enough for the smooth few of a cluttered cloud to form a cluster */
+    FIRST_SIZE = 15,      /* points in a neighbourhood: few enough for a small face, and over two for each term */
+    LAST_SIZE = 15 << 10, /* some 140 spacings across */
 };
 
 /* A neighbourhood's residual over its narrower spread. Past THICK it has cut off the noise's tails, and has no vote.
@@ -73,18 +73,21 @@ static bool add_leaf(void *context, const sf_node *leaf) {
 /* Finds a radius that takes in at least `size` points and does not fill the ball. */
 static bool fill_ball(ball *near, size_t point, size_t size) {
     enum { MAX_TRIES = 24 };
+    /* A disc as large as a square has a radius of 0.56 sides. The two steps are not inverses, so that they cannot
+     * cycle. */
+    static const double RADIUS_PER_SIDE = 0.6, WIDER = 1.4, NARROWER = 0.6;
     const float *at = near->tree->points[point].at;
     const sf_node *cell = sf_tree_node_at(near->tree, point, size);
     /* Repeats of one point have no extent to start from. */
     if (sf_box_longest_side(&cell->box) == 0) cell = sf_tree_node_at(near->tree, point, cell->count + 1);
     near->centre = sf_tree_position(&near->tree->points[point]);
-    near->radius = 0.6 * sf_box_longest_side(&cell->box) * sqrt((double)size / cell->count);
+    near->radius = RADIUS_PER_SIDE * sf_box_longest_side(&cell->box) * sqrt((double)size / cell->count);
     for (int i = 0; i < MAX_TRIES && near->radius > 0; i++) {
         near->count = 0;
         sf_tree_visit(near->tree, &(sf_box){{at[0], at[1], at[2]}, {at[0], at[1], at[2]}}, (float)near->radius,
                       add_leaf, near);
         if (near->count >= size && near->count < near->capacity) return true;
-        near->radius *= near->count < size ? 1.4 : 0.6;
+        near->radius *= near->count < size ? WIDER : NARROWER;
     }
     return false;
 }

@@ -10,8 +10,8 @@
 enum {
     FIRST_RUNG = 40, /* points; each rung of the ladder has four times more */
     LAST_RUNG = FIRST_RUNG << 8,
-    WIDEST_SHARE = 24, /* no rung holds more than one part in this many of the cloud: it would span several faces */
-    NEAREST_VOTERS = 7,
+    WIDEST_SHARE = 24,  /* no rung holds more than one part in this many of the cloud: it would span several faces */
+    NEAREST_VOTERS = 7, /* for a local median, which three steps or ribs cannot move */
     FEWEST_VOTERS = 16, /* fewer could be chance */
 };
 
@@ -22,6 +22,8 @@ static const float THIN = 0.12F;
 /* Steps and ribs also make plateaus. They are noise if this share of the places has one; or the smaller share, if they
  * far outnumber the wide neighbourhoods that are as smooth as the nearest points suggested. */
 static const double COMMON = 0.35, SOME = 0.12, OUTNUMBER = 5;
+/* The quantile of the plateaus that is the noise everywhere. It is low, as noisier places get their own. */
+static const double QUIET = 0.3;
 /* A plateau must be this many times the noise to replace it, everywhere or locally; below that it is error of form. */
 static const float HIGHER = 1.5F, LOCALLY_HIGHER = 2.2F;
 
@@ -109,7 +111,7 @@ sf_status sf_scales_raise_to_plateaus(sf_task *task, const sf_tree *tree, sf_sca
     }
     double needed = (double)count > OUTNUMBER * (double)smooth ? SOME : COMMON;
     if (status != SF_OK || count < FEWEST_VOTERS || (double)count < needed * (double)poll.count) return status;
-    float quietest = sf_quantile(votes, count, 0.3);
+    float quietest = sf_quantile(votes, count, QUIET);
     if (quietest > HIGHER * scales->noise) scales->noise = quietest;
     for (size_t i = 0, share = SF_NOISE_PLACES / poll.count; i < poll.count; i++) {
         float plateau = plateau_near(&poll, poll.places[i]);

@@ -5,7 +5,10 @@
 
 #include "core/base/quantile.h"
 
-enum { PAIRS = 700, FEWEST = 100 };
+enum {
+    PAIRS = 700,  /* enough for some difference to be a single step */
+    FEWEST = 100, /* differences; fewer could be whole steps by chance */
+};
 
 /* In spacings. A coarser step is a regular sampling of the surface, and no error. */
 static const double COARSEST = 0.4;

@@ -52,7 +52,7 @@ sf_sheet_fit sf_fit_sheet(const sf_vec3 *offsets, size_t count) {
     sf_moments moments = {0};
     for (size_t i = 0; i < count; i++) sf_moments_add(&moments, offsets[i]);
     sf_spread spread = sf_spread_of(sf_moments_covariance(&moments));
-    if (count < 2 * (size_t)TERMS || sf_spread_is_line(&spread))
+    if (count < 2 * (size_t)TERMS || sf_is_line(spread.variance))
         return (sf_sheet_fit){.residual = INFINITY, .thickness = INFINITY};
     double residual = quadric_residual(offsets, count, &spread, sf_moments_mean(&moments));
     /* On an evenly sampled parabola, the slope's variance is five times the height's over the width's. */

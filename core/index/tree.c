@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/base/parallel.h"
-#include "core/base/simd.h"
 
 /* One thread finishes a subtree, depth first, which keeps it in the cache. That is any with so few points, or with so
  * small a part of them all that there is work left for the other threads. */
@@ -130,13 +129,7 @@ typedef struct {
 } search;
 
 static bool visit_below(const search *query, const sf_node *node) {
-    float squared = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        float before = node->box.min[axis] - query->box.max[axis], after = query->box.min[axis] - node->box.max[axis];
-        float gap = sf_maxf(sf_maxf(before, after), 0);
-        squared += gap * gap;
-    }
-    if (squared > query->reach_squared) return true;
+    if (sf_boxes_squared_gap(&node->box, &query->box) > query->reach_squared) return true;
     if (!node->children) return query->visit(query->context, node);
     return visit_below(query, &query->nodes[node->children]) && visit_below(query, &query->nodes[node->children + 1]);
 }

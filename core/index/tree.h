@@ -4,6 +4,8 @@
 #define SF_INDEX_TREE_H
 
 #include "core/base/arena.h"
+#include "core/base/simd.h"
+#include "core/base/vec.h"
 
 typedef struct {
     float at[3];
@@ -39,6 +41,29 @@ void sf_tree_visit(const sf_tree *tree, const sf_box *box, float reach, sf_leaf_
 const sf_node *sf_tree_node_at(const sf_tree *tree, size_t point, size_t least);
 
 float sf_box_longest_side(const sf_box *box);
+
+static inline sf_vec3 sf_box_centre(const sf_box *box) {
+    return sf_scale(
+        sf_add((sf_vec3){box->min[0], box->min[1], box->min[2]}, (sf_vec3){box->max[0], box->max[1], box->max[2]}),
+        0.5);
+}
+
+/* Without a branch: gcc would make one of a maximum with zero. */
+static inline float sf_boxes_squared_gap(const sf_box *a, const sf_box *b) {
+    float squared = 0;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+        float gap = sf_maxf(a->min[axis] - b->max[axis], b->min[axis] - a->max[axis]);
+        gap = (gap + fabsf(gap)) / 2;
+        squared += gap * gap;
+    }
+    return squared;
+}
+
+/* Half the diagonal. */
+static inline double sf_box_radius(const sf_box *box) {
+    return sf_distance(sf_box_centre(box), (sf_vec3){box->min[0], box->min[1], box->min[2]});
+}
 
 static inline sf_vec3 sf_tree_position(const sf_tree_point *point) {
     return (sf_vec3){point->at[0], point->at[1], point->at[2]};

@@ -5,15 +5,19 @@
 #include "core/sctnet/propose.h"
 #include "core/segment/scene.h"
 
+/* The fraction of the task at which each stage ends. Beside the network, preparing takes little of the time. */
+static const double PREPARED = 0.4, PREPARED_FOR_NETWORK = 0.1, PROPOSED = 0.75, PARTITIONED = 0.85;
+
 static sf_status segment(sf_task *task, const sf_cloud *cloud, const void *argument, sf_fit *fit) {
     const sf_segment_options *options = argument;
     sf_scene scene;
     bool learned = options->method == SF_METHOD_SCT_NET || options->unrefined;
-    sf_status status = sf_scene_prepare(task, cloud, options->fit.noise, learned ? 0.1 : 0.4, &scene);
+    sf_status status =
+        sf_scene_prepare(task, cloud, options->fit.noise, learned ? PREPARED_FOR_NETWORK : PREPARED, &scene);
     scene.partition.labels_fixed = options->unrefined;
-    if (status == SF_OK && learned) status = sf_scene_propose(&scene, options->fit.network, 0.75);
+    if (status == SF_OK && learned) status = sf_scene_propose(&scene, options->fit.network, PROPOSED);
     if (status == SF_OK && !scene.partition.labels_fixed)
-        status = sf_scene_partition(&scene, SF_THOROUGH, options->fit.seed, 0.85);
+        status = sf_scene_partition(&scene, SF_THOROUGH, options->fit.seed, PARTITIONED);
     if (status == SF_OK) status = sf_scene_finish(&scene, options->types, cloud->whole ? 0 : options->min_points, fit);
     if (status == SF_OK && cloud->whole && options->min_points > 0)
         status = sf_spread_drop_small(task, cloud, options->min_points, fit);

@@ -9,9 +9,9 @@
 enum {
     MOST_BUILT = 160,     /* pieces that take part */
     MOST_DESIGNED = 6000, /* parts, where no position narrows them down */
-    MOST_VOTES = 1500,
-    STARTS = 8, /* translations refined for each rotation */
-    DIRECTIONS = 5,
+    MOST_VOTES = 1500,    /* each is compared with every other */
+    STARTS = 8,           /* translations refined for each rotation */
+    DIRECTIONS = 5,       /* three square ones, and two diagonals */
 };
 
 static const double SAME_DIRECTION = 0.06;                /* radians */
@@ -212,7 +212,7 @@ static sf_status add_rotation(aligning *search, const sf_frame *from, const sf_f
 
 /* Takes each two of the design's directions, with each sign, to the scan's first and one of its next two. */
 static sf_status list_rotations(aligning *search) {
-    static const double MOST_COSINE = 0.95;
+    static const double MOST_COSINE = 0.95; /* two directions within 18 degrees fix a rotation badly */
     directions built = main_directions(search, search->built.count, built_part),
                designed = main_directions(search, search->designed.count, designed_part);
     sf_status status = SF_OK;

@@ -7,10 +7,10 @@
 #include "core/segment/evidence.h"
 
 enum {
-    FIT_BLOCKS = 4,     /* more points would hardly move the surface */
-    FEWEST_FITTED = 12, /* points; fewer can be met by any surface */
-    FEWEST_KEPT = 3,
-    FIT_STEPS = 8,
+    FIT_BLOCKS = 4,       /* more points would hardly move the surface */
+    FEWEST_FITTED = 12,   /* points; fewer can be met by any surface */
+    FEWEST_KEPT = 3,      /* points; a piece with fewer dies */
+    FIT_STEPS = 8,        /* of the solver, whose start may be a design that is centimetres off */
     CHUNK_SIZE = 1 << 14, /* points for each parallel item */
 };
 
@@ -18,16 +18,15 @@ enum {
 static const float PLANE_PER_REACH = 1.3F;
 /* Times the noise. Dents and lagging stay below it; a casting that is only roughly round does not. */
 static const double ROUGHEST_PIPE = 3.5;
-/* Standard deviations past which a piece gives up a point. */
-static const double WIDEST_KEPT = 4;
 
 /* A stray point's neighbours are far away, but it stands for no surface. */
 static void size_discs(const sf_assembly *assembly, float *radii) {
+    static const double FINE = 0.1; /* the quantile of all reaches that a stray's is cut to */
     const sf_graph *graph = assembly->graph;
     float reaches[SF_BLOCK];
     size_t taken = graph->count < SF_BLOCK ? graph->count : SF_BLOCK;
     for (size_t k = 0; k < taken; k++) reaches[k] = graph->locales[k * graph->count / taken].reach;
-    float fine = sf_quantile(reaches, taken, 0.1);
+    float fine = sf_quantile(reaches, taken, FINE);
     for (size_t i = 0; i < graph->count; i++) {
         bool stray = assembly->owners[i] == SF_CLUTTER;
         bool on_plane = !stray && assembly->partition->patches[assembly->owners[i]].surface.type == SF_PLANE;
@@ -87,11 +86,11 @@ sf_status sf_assembly_atlas(const sf_assembly *assembly, bool (*wanted)(const sf
 }
 
 bool sf_faces_like(const sf_assembly *assembly, const sf_part *part, uint32_t point) {
-    static const double LEAST_COSINE = 0.7;
+    static const double LEAST_COSINE = 0.7; /* 45 degrees: halfway to a face that crosses it squarely */
+    static const double WIDEST_REACH = 1.5; /* radii; neighbours that reach further round a tube give no normal */
     const sf_graph *graph = assembly->graph;
     const sf_locale *locale = &graph->locales[point];
-    /* Round a thin tube the neighbours reach too far to give a normal. */
-    bool too_thin = part->surface.type != SF_PLANE && locale->reach > 1.5 * sf_part_radius(part);
+    bool too_thin = part->surface.type != SF_PLANE && locale->reach > WIDEST_REACH * sf_part_radius(part);
     return locale->thickness >= SF_TRUSTED_THICKNESS || too_thin ||
            fabs(sf_dot(sf_graph_normal(graph, point), sf_part_normal(part, sf_graph_point(graph, point)))) >=
                LEAST_COSINE;
@@ -266,7 +265,7 @@ static sf_status measure_piece(void *context, size_t index, int thread) {
         uint32_t point = assembly->members[m];
         double distance = sf_part_distance(&piece->part, sf_graph_point(assembly->graph, point));
         assembly->energies[point] = sf_minf(sf_point_energy(distance, piece->sigma, roughness), 0);
-        if (distance > WIDEST_KEPT * piece->sigma) assembly->owners[point] = SF_CLUTTER;
+        if (distance > SF_WIDEST_BAND * piece->sigma) assembly->owners[point] = SF_CLUTTER;
     }
     return SF_OK;
 }

@@ -5,7 +5,7 @@
 enum {
     LONGEST_CHAIN = 6, /* so a rack of this many pipes can shift by one place */
     MOST_STEPS = 200,  /* for each part's search */
-    SWEEPS = 3,
+    SWEEPS = 3,        /* over all parts, as a late exchange can free a piece for an early part */
     SEVERAL = -2,
 };
 
@@ -37,7 +37,7 @@ static double value_held(const assignment *state, int32_t part) {
 
 /* The part that holds the stretch which a pair wants: SF_NONE, one, or SEVERAL. */
 static int32_t rival_of(const assignment *state, int32_t part, const sf_pair *pair) {
-    static const double MOST_SHARED = 0.3;
+    static const double MOST_SHARED = 0.3; /* parts in line overlap a little, as their shifts are rough */
     sf_part placed = sf_part_shifted(&state->design->parts[part].part, pair->shift);
     int32_t rival = SF_NONE;
     for (int32_t holder = state->first_holder[pair->piece]; holder != SF_NONE; holder = state->next_holder[holder]) {

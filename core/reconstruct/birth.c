@@ -135,6 +135,7 @@ static bool takes(const nursery *round, claim claimed) {
 
 /* A designed part that is not there still touches its neighbours, and would get a sliver of their points. */
 static bool is_sliver(const nursery *round, const sf_piece *piece) {
+    /* Of the part's extent, or in bands: a crossing surface gives points over two bands, and more at a slant. */
     static const double LEAST_SHARE = 0.3, LEAST_BANDS = 6;
     sf_part taken = piece->part;
     if (taken.surface.type == SF_SPHERE) return false;

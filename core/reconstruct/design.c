@@ -2,7 +2,11 @@
 
 #include "core/shapes/shapes.h"
 
-enum { FACES = 6, RIGID_LINKS = 8 };
+enum {
+    FACES = 6,
+    RIGID_LINKS =
+        8, /* a rigid part is linked to this many of its element's largest, and not to all: they may be thousands */
+};
 
 static sf_part face_of(const sf_cuboid *box, int face) {
     int across = face % 3, first = (face + 1) % 3, second = (face + 2) % 3;
@@ -163,6 +167,21 @@ size_t sf_design_refresh(sf_design *design, const sf_assembly *assembly) {
     return found;
 }
 
+void sf_identify_piece(const sf_design *design, uint32_t index, sf_piece *piece) {
+    piece->energy.topology = fmin(piece->energy.topology, 0); /* the design vouches for it */
+    piece->design = (int32_t)index;
+    piece->linked = design->first_link[index + 1] > design->first_link[index];
+    piece->rigid = design->parts[index].rigid;
+    piece->energy.prior = sf_prior_energy(&design->parts[index].part, &piece->part, &design->limits);
+}
+
+void sf_forget_piece(sf_piece *piece) {
+    piece->design = SF_NONE;
+    piece->energy.prior = 0;
+    piece->stale |= piece->rigid;
+    piece->rigid = piece->linked = false;
+}
+
 size_t sf_design_neighbours(const sf_design *design, uint32_t part, uint32_t neighbours[SF_MOST_NEIGHBOURS]) {
     size_t count = 0;
     for (size_t next = 0; next <= count; next++) {
@@ -193,7 +212,7 @@ static sf_motion motion_of(const sf_design *design, const sf_assembly *assembly,
 }
 
 bool sf_element_motion(const sf_design *design, const sf_assembly *assembly, uint32_t element, sf_motion *motion) {
-    enum { MOST_MATCHES = 64 };
+    enum { MOST_MATCHES = 64 }; /* smaller parts would hardly move the fit */
     sf_match matches[MOST_MATCHES] = {0};
     size_t count = 0;
     for (uint32_t i = design->first_part[element]; i < design->first_part[element + 1] && count < MOST_MATCHES; i++)

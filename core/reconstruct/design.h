@@ -36,6 +36,10 @@ void sf_design_move(sf_design *design, const sf_motion *motion);
 /* Looks up each part's piece, and returns how many have one. */
 size_t sf_design_refresh(sf_design *design, const sf_assembly *assembly);
 
+/* Makes a piece the one of part `index`, or an addition again. */
+void sf_identify_piece(const sf_design *design, uint32_t index, sf_piece *piece);
+void sf_forget_piece(sf_piece *piece);
+
 /* Lists the parts nearest to one by links, without it, and returns how many. */
 size_t sf_design_neighbours(const sf_design *design, uint32_t part, uint32_t neighbours[SF_MOST_NEIGHBOURS]);
 

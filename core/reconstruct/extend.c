@@ -6,6 +6,7 @@
 static const double AXIS_ERROR = 0.005;
 /* What a stretch costs: points for each radius of its length, and a share of what the pipe has on such a length. */
 static const double GAP_PRICE = 0.4, LEAST_DENSITY = 0.06;
+/* Points: the least that an extension must gain, and the most that near misses may cost it. */
 static const double LEAST_GAIN = 3, MOST_MISSES = 9;
 
 typedef struct {
@@ -30,7 +31,7 @@ static bool lies_on_pipe(const extension *search, uint32_t point) {
 
 /* Whether another piece, of any type, is only a fragment of the pipe. */
 static bool is_fragment(const extension *search, const sf_piece *other) {
-    enum { PROBES = 24, NEEDED = 20 };
+    enum { PROBES = 24, NEEDED = 20 }; /* a few may be a valve's or a fitting's */
     int agreeing = 0;
     for (size_t k = 0; k < PROBES && other->count; k++)
         agreeing += lies_on_pipe(search, search->assembly->members[other->first + k * other->count / PROBES]);

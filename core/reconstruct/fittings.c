@@ -1,111 +1,56 @@
 /* Two pipes fix all of the fitting between them but an elbow's bend radius, or where a reducer starts and ends. Those
  * are searched for, on the whole path of pipe, fitting and pipe, so that a handful of points is enough. */
+#include "core/base/minimise.h"
 #include "core/reconstruct/birth.h"
 #include "core/reconstruct/pipework.h"
+#include "core/segment/evidence.h"
 #include "core/shapes/elbow.h"
-
-enum { MOST_POINTS = 384, STEPS = 24, ZOOMS = 3 };
 
 /* Shares of the wider radius. */
 static const double WIDEST_MISS = 0.4, ELBOW_STEP = 0.25, LEAST_REDUCTION = 0.08, MOST_REDUCTION = 0.75;
 /* In radii: how far a fitted pipe may have run on into its fitting, which is tangent to it or nearly so. */
 static const double ELBOW_OVERRUN = 4, REDUCER_OVERRUN = 10;
-static const double TIGHTEST_BEND = 1.1;                     /* radii */
 static const double STEEPEST_REDUCER = 1.2, MOST_KINK = 0.1; /* slope; radians */
 
 typedef struct {
     sf_section ends[2];
-    double lengths[2]; /* of the pipes */
-    double sigma;
-    sf_vec3 points[MOST_POINTS];
-    size_t count;
-    /* An elbow's. */
-    sf_vec3 corner;
-    double radius, half_turn;
-    /* A reducer's ends, as distances from the first pipe's towards the second. */
-    double bounds[2];
-    int moving;
+    double lengths[2];    /* of the pipes */
+    double sigma, radius; /* their means */
 } gap;
 
+/* Takes the points that lie near the plane of a corner. */
 typedef struct {
-    const sf_assembly *assembly;
+    sf_vec3 corner, normal;
+    double height;
     sf_indices found;
 } gathering;
 
 static bool add_point(void *context, const sf_tree_point *ball) {
-    return SF_PUSH(&((gathering *)context)->found, ball->index) == SF_OK;
+    gathering *near = context;
+    return fabs(sf_dot(sf_sub(sf_tree_position(ball), near->corner), near->normal)) >= near->height ||
+           SF_PUSH(&near->found, ball->index) == SF_OK;
 }
 
-/* Keeps an even sample of a list of points, and frees it. */
-static void sample(const sf_assembly *assembly, sf_indices *points, gap *between) {
-    between->count = points->count < MOST_POINTS ? points->count : MOST_POINTS;
-    for (size_t k = 0; k < between->count; k++)
-        between->points[k] = sf_graph_point(assembly->graph, points->items[k * points->count / between->count]);
-    free(points->items);
-}
-
-/* Bounded like the data term, but with tails that lead a coarse search in. */
-static double loss(const gap *between, double distance) {
-    double band = SF_BAND * between->sigma;
-    return distance * distance / (distance * distance + band * band);
-}
-
-static double minimise(const gap *between, double (*cost)(const gap *, double), double low, double high) {
-    double best = low, from = low, to = high;
-    for (int zoom = 0; zoom < ZOOMS; zoom++) {
-        double least = INFINITY, step = (to - from) / (zoom ? STEPS / 3 : STEPS);
-        for (int k = 0; k <= (zoom ? STEPS / 3 : STEPS); k++) {
-            double value = cost(between, from + k * step);
-            if (value < least) least = value, best = from + k * step;
-        }
-        from = fmax(best - step, low), to = fmin(best + step, high);
-    }
-    return best;
-}
-
-/* The elbow that leaves each pipe `setback` before the corner. */
-static sf_part elbow_at(const gap *between, double setback) {
-    sf_vec3 heading = between->ends[0].direction;
-    sf_surface torus = sf_elbow_at(between->corner, sf_scale(heading, -1), sf_scale(between->ends[1].direction, -1),
-                                   between->radius, setback / tan(between->half_turn));
-    return (sf_part){.surface = torus, .zero = sf_cross(heading, torus.axis), .span = {0, 2 * between->half_turn}};
-}
-
-static double elbow_cost(const gap *between, double setback) {
-    sf_part elbow = elbow_at(between, setback);
-    double sum = 0;
-    for (size_t i = 0; i < between->count; i++) {
-        sf_vec3 offset = sf_sub(between->points[i], between->corner);
-        double along[2] = {sf_dot(offset, between->ends[0].direction), sf_dot(offset, between->ends[1].direction)};
-        double furthest = along[0] < along[1] ? along[0] : along[1],
-               across = sf_dot(offset, offset) - furthest * furthest;
-        sum += loss(between, furthest < -setback ? sqrt(fabs(across)) - between->radius
-                                                 : sf_surface_distance(&elbow.surface, between->points[i]));
-    }
-    return sum;
-}
-
-static sf_status find_elbow(const sf_assembly *assembly, gap *between, const double ahead[2], sf_part *elbow) {
+static sf_status find_elbow(const sf_assembly *assembly, const gap *between, const double ahead[2], sf_part *elbow) {
     const sf_section *ends = between->ends;
-    between->corner = sf_scale(sf_add(sf_add_scaled(ends[0].center, ends[0].direction, ahead[0]),
-                                      sf_add_scaled(ends[1].center, ends[1].direction, ahead[1])),
-                               0.5);
-    between->half_turn = acos(-sf_dot(ends[0].direction, ends[1].direction)) / 2;
-    double least = TIGHTEST_BEND * between->radius * tan(between->half_turn);
-    double most = fmin(fmin(ahead[0], ahead[1]) + ELBOW_OVERRUN * between->radius,
-                       fmin(ahead[0] + between->lengths[0], ahead[1] + between->lengths[1]));
-    if (most <= least) return SF_OK;
-    gathering near = {assembly, {0}};
-    bool gathered = sf_balls_near(&assembly->points, between->corner, hypot(most, between->radius), add_point, &near);
-    sf_vec3 normal = sf_normalize(sf_cross(ends[0].direction, ends[1].direction));
-    size_t kept = 0;
-    for (size_t i = 0; i < near.found.count; i++) {
-        double height = sf_dot(sf_sub(sf_graph_point(assembly->graph, near.found.items[i]), between->corner), normal);
-        if (fabs(height) < between->radius + SF_BAND * between->sigma) near.found.items[kept++] = near.found.items[i];
-    }
-    near.found.count = kept;
-    sample(assembly, &near.found, between);
-    *elbow = elbow_at(between, minimise(between, elbow_cost, least, most));
+    sf_corner corner = {sf_scale(sf_add(sf_add_scaled(ends[0].center, ends[0].direction, ahead[0]),
+                                        sf_add_scaled(ends[1].center, ends[1].direction, ahead[1])),
+                                 0.5),
+                        {sf_scale(ends[0].direction, -1), sf_scale(ends[1].direction, -1)},
+                        between->radius};
+    double turn = acos(-sf_dot(ends[0].direction, ends[1].direction)), band = SF_BAND * between->sigma;
+    double setback = fmin(fmin(ahead[0], ahead[1]) + ELBOW_OVERRUN * corner.radius,
+                          fmin(ahead[0] + between->lengths[0], ahead[1] + between->lengths[1]));
+    double widest = setback / tan(turn / 2);
+    if (widest <= SF_TIGHTEST_BEND * corner.radius) return SF_OK;
+    gathering near = {
+        corner.point, sf_normalize(sf_cross(ends[0].direction, ends[1].direction)), corner.radius + band, {0}};
+    bool gathered = sf_balls_near(&assembly->points, corner.point, hypot(setback, corner.radius), add_point, &near);
+    sf_block blocks[SF_PATH_BLOCKS];
+    size_t block_count = sf_graph_sample(assembly->graph, near.found.items, near.found.count, SF_PATH_BLOCKS, blocks);
+    free(near.found.items);
+    sf_surface torus = sf_fit_elbow(&corner, widest, blocks, block_count, band);
+    *elbow = (sf_part){.surface = torus, .zero = sf_cross(ends[0].direction, torus.axis), .span = {0, turn}};
     return gathered ? SF_OK : SF_NO_MEMORY;
 }
 
@@ -117,50 +62,78 @@ static sf_vec3 axis_at(const gap *between, int k, double along) {
                              sf_dot(end->direction, first->direction));
 }
 
-static double reducer_cost(const gap *between, double moved) {
-    const sf_section *ends = between->ends;
-    double from = between->moving ? between->bounds[0] : moved, to = between->moving ? moved : between->bounds[1],
-           sum = 0;
-    sf_vec3 eccentricity = sf_sub(axis_at(between, 1, to), axis_at(between, 0, to));
-    double cosine = (to - from) / hypot(to - from, ends[1].radius - ends[0].radius);
-    for (size_t i = 0; i < between->count; i++) {
-        sf_vec3 offset = sf_sub(between->points[i], ends[0].center);
-        double along = sf_dot(offset, ends[0].direction), share = along <= from ? 0
-                                                                  : along >= to ? 1
-                                                                                : (along - from) / (to - from);
-        double across = sf_norm(sf_add_scaled(sf_add_scaled(offset, ends[0].direction, -along), eccentricity, -share));
-        sum += loss(between, (across - ends[0].radius - share * (ends[1].radius - ends[0].radius)) *
-                                 (share > 0 && share < 1 ? cosine : 1));
+typedef struct {
+    const gap *between;
+    sf_view views[SF_PATH_BLOCKS]; /* of the points, about the first pipe's end */
+    size_t view_count;
+    double bounds[2]; /* the reducer's ends, as distances from there towards the second pipe */
+    int moving;       /* the one that is being searched for */
+} reducer_search;
+
+/* The reducer's far end lies `eccentricity` off the view's axis. */
+SF_KERNEL static double view_cost(const gap *between, const sf_view *view, double from, double to,
+                                  sf_vec3 eccentricity) {
+    double radius = between->ends[0].radius, growth = between->ends[1].radius - radius, per_length = 1 / (to - from);
+    float cosine = (float)((to - from) / hypot(to - from, growth)), band = (float)(SF_BAND * between->sigma), sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < view->count; i++) {
+        float share = sf_minf(sf_maxf((float)((view->h[i] - from) * per_length), 0), 1);
+        float u = (float)(view->u[i] - share * eccentricity.x), v = (float)(view->v[i] - share * eccentricity.y);
+        float distance = sqrtf(u * u + v * v) - (float)(radius + share * growth);
+        sum += sf_path_loss(distance * (share * (1 - share) > 0 ? cosine : 1), band);
     }
     return sum;
 }
 
-static sf_status find_reducer(const sf_assembly *assembly, gap *between, sf_part *reducer) {
-    enum { SWEEPS = 4 };
+static double reducer_cost(const void *context, double moved) {
+    const reducer_search *search = context;
+    double from = search->moving ? search->bounds[0] : moved, to = search->moving ? moved : search->bounds[1], sum = 0;
+    sf_vec3 eccentricity = sf_sub(axis_at(search->between, 1, to), axis_at(search->between, 0, to));
+    for (const sf_view *view = search->views; view < search->views + search->view_count; view++)
+        sum += view_cost(search->between, view, from, to, sf_into_frame(&view->frame, eccentricity));
+    return sum;
+}
+
+/* Views the points that lie between the two radii, from `low` to `high` along the first pipe. */
+static sf_status view_sleeve(const sf_assembly *assembly, double low, double high, reducer_search *search) {
+    static const double STEPS_WIDE = 1.5; /* half a step to either radius, and a whole one for an eccentric reducer */
+    const sf_section *ends = search->between->ends;
+    sf_part sleeve = {
+        .surface = {SF_CYLINDER, ends[0].center, ends[0].direction, {(ends[0].radius + ends[1].radius) / 2}},
+        .span = {low, high}};
+    double band = STEPS_WIDE * fabs(ends[1].radius - ends[0].radius) + SF_BAND * search->between->sigma;
+    sf_indices near = {0};
+    sf_status status = sf_balls_on_part(&assembly->points, &sleeve, band, &near);
+    sf_block blocks[SF_PATH_BLOCKS];
+    search->view_count = sf_graph_sample(assembly->graph, near.items, near.count, SF_PATH_BLOCKS, blocks);
+    for (size_t b = 0; b < search->view_count; b++)
+        sf_view_about(ends[0].center, ends[0].direction, &blocks[b], &search->views[b]);
+    free(near.items);
+    return status;
+}
+
+static sf_status find_reducer(const sf_assembly *assembly, const gap *between, sf_part *reducer) {
+    enum { SWEEPS = 4 };                  /* each end twice, as it depends a little on the other */
+    static const double MOST_TAKEN = 0.7; /* of a pipe's length */
+    static const double SLOPED = 1.05;    /* of the shortest allowed, which is a step between two sizes */
     const sf_section *ends = between->ends;
     double apart = sf_dot(sf_sub(ends[1].center, ends[0].center), ends[0].direction),
            step = fabs(ends[1].radius - ends[0].radius);
     double overrun = REDUCER_OVERRUN * fmax(ends[0].radius, ends[1].radius), shortest = step / STEEPEST_REDUCER;
-    double low = -fmin(overrun, 0.7 * between->lengths[0]), high = apart + fmin(overrun, 0.7 * between->lengths[1]);
+    double low = -fmin(overrun, MOST_TAKEN * between->lengths[0]),
+           high = apart + fmin(overrun, MOST_TAKEN * between->lengths[1]);
     if (high - low < 3 * shortest) return SF_OK;
-    sf_part sleeve = {
-        .surface = {SF_CYLINDER, ends[0].center, ends[0].direction, {(ends[0].radius + ends[1].radius) / 2}},
-        .span = {low, high}};
-    sf_indices near = {0};
-    sf_status status = sf_balls_on_part(&assembly->points, &sleeve, 1.5 * step + SF_BAND * between->sigma, &near);
-    sample(assembly, &near, between);
-    between->bounds[1] = fmin(fmax(fmax(apart, 0) + shortest, low + 2 * shortest), high);
+    reducer_search search;
+    search.between = between;
+    sf_status status = view_sleeve(assembly, low, high, &search);
+    double *bounds = search.bounds;
+    bounds[1] = fmin(fmax(fmax(apart, 0) + shortest, low + 2 * shortest), high);
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        int k = between->moving = sweep % 2;
-        between->bounds[k] = minimise(between, reducer_cost, k ? between->bounds[0] + shortest : low,
-                                      k ? high : between->bounds[1] - shortest);
+        int k = search.moving = sweep % 2;
+        bounds[k] = sf_minimise(reducer_cost, &search, k ? bounds[0] + shortest : low, k ? high : bounds[1] - shortest);
     }
-    /* The steepest that was allowed is a step between two sizes. */
-    if (between->bounds[1] - between->bounds[0] > 1.05 * shortest)
-        *reducer =
-            sf_part_of(&(sf_shape){.type = SF_CONE,
-                                   .cone = {axis_at(between, 0, between->bounds[0]),
-                                            axis_at(between, 1, between->bounds[1]), ends[0].radius, ends[1].radius}});
+    sf_cone cone = {axis_at(between, 0, bounds[0]), axis_at(between, 1, bounds[1]), ends[0].radius, ends[1].radius};
+    if (bounds[1] - bounds[0] > SLOPED * shortest) *reducer = sf_part_of(&(sf_shape){.type = SF_CONE, .cone = cone});
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include "core/reconstruct/birth.h"
 #include "core/reconstruct/pairs.h"
 
-enum { MOST_WAVES = 5 };
+enum { MOST_WAVES = 5 }; /* of forecasts; each finds the parts next to those that the last one found */
 
 /* A part, and where it is expected. */
 typedef struct {
@@ -21,21 +21,6 @@ typedef struct {
     sf_atlas atlas;
     size_t *witnesses; /* for each part: how many neighbours had pieces when it was last looked for */
 } search;
-
-static void identify(const sf_design *design, uint32_t index, sf_piece *piece) {
-    piece->energy.topology = fmin(piece->energy.topology, 0); /* the design vouches for it */
-    piece->design = (int32_t)index;
-    piece->linked = design->first_link[index + 1] > design->first_link[index];
-    piece->rigid = design->parts[index].rigid;
-    piece->energy.prior = sf_prior_energy(&design->parts[index].part, &piece->part, &design->limits);
-}
-
-static void forget(sf_piece *piece) {
-    piece->design = SF_NONE;
-    piece->energy.prior = 0;
-    piece->stale |= piece->rigid;
-    piece->rigid = piece->linked = false;
-}
 
 /* The lead of a part that is still missing, or NULL. */
 static const lead *open_lead(const search *look, size_t index) {
@@ -63,14 +48,14 @@ static sf_status make_placed(const sf_assembly *assembly, const void *context, s
     if (!next) return SF_OK;
     candidate->piece = (sf_piece){.part = next->part, .sigma = noise_near(assembly, &next->part, 0), .held = true};
     candidate->cuts = true;
-    identify(look->design, next->index, &candidate->piece);
+    sf_identify_piece(look->design, next->index, &candidate->piece);
     return SF_OK;
 }
 
 /* Whether a part is all of a piece, and not just a stretch of it. Planes always go by the design's outline, which also
  * gathers the patches that shadows have cut off. */
 static bool is_whole(const sf_part *placed, const sf_part *built) {
-    static const double LEAST_SHARE = 0.8;
+    static const double LEAST_SHARE = 0.8; /* of the piece; fitted ends overrun into their fittings */
     double shares[2];
     sf_parts_overlap(placed, built, shares);
     return built->surface.type != SF_PLANE &&
@@ -79,7 +64,8 @@ static bool is_whole(const sf_part *placed, const sf_part *built) {
 
 /* The free piece that lies nearest to where a part is expected, if one is near enough. */
 static sf_status find_piece(const search *look, const sf_part *expected, int32_t *found) {
-    static const double LEAST_LIKENESS = 0.6, LEAST_SHARE = 0.5;
+    static const double LEAST_LIKENESS = 0.6; /* radii within a factor of 1.7: the next size, or lagging */
+    static const double LEAST_SHARE = 0.5;    /* of either, or it is the next part along the run */
     const sf_limits *limits = &look->design->limits;
     double least = limits->tolerance + (sf_is_tube(expected) ? sf_part_radius(expected) / 2 : 0), shares[2];
     sf_indices near = {0};
@@ -113,14 +99,14 @@ static sf_status make_adopted(const sf_assembly *assembly, const void *context, 
         candidate->piece.held = false;
         sf_part_refit(&candidate->piece.part, &piece->part.surface);
     }
-    identify(look->design, next->index, &candidate->piece);
+    sf_identify_piece(look->design, next->index, &candidate->piece);
     return status;
 }
 
 /* A fit to the unclaimed points around where a part is expected. */
 static sf_status make_fitted(const sf_assembly *assembly, const void *context, size_t index, sf_candidate *candidate) {
-    enum { FEWEST = 24 };
-    static const double LEAST_LIKENESS = 0.75;
+    enum { FEWEST = 24 };                      /* points: about five for each parameter of a cylinder */
+    static const double LEAST_LIKENESS = 0.75; /* radii within a factor of 1.3; a fit to strays may have any */
     const search *look = context;
     const lead *next = open_lead(look, index);
     const sf_limits *limits = &look->design->limits;
@@ -140,7 +126,7 @@ static sf_status make_fitted(const sf_assembly *assembly, const void *context, s
         sf_parts_angle(&next->part, &fitted.part) <= limits->max_angle &&
         sf_match_residual(&next->part, &fitted.part) < 2 * band) {
         fitted.sigma = sf_assembly_noise_at(assembly, near.items[0]);
-        identify(look->design, next->index, &fitted);
+        sf_identify_piece(look->design, next->index, &fitted);
         *candidate = (sf_candidate){.piece = fitted, .replaces = SF_NONE, .cuts = true};
     }
     free(near.items);
@@ -185,8 +171,8 @@ static void release_pieces(const sf_design *design, sf_assembly *assembly, const
         sf_piece *piece = &assembly->pieces.items[wanted];
         bool shared = piece->design != SF_NONE && chosen[piece->design] != SF_NONE &&
                       pairs[piece->design].items[chosen[piece->design]].piece == wanted;
-        if (held != wanted && held != SF_NONE) forget(&assembly->pieces.items[held]);
-        if (held != wanted && !shared) forget(piece);
+        if (held != wanted && held != SF_NONE) sf_forget_piece(&assembly->pieces.items[held]);
+        if (held != wanted && !shared) sf_forget_piece(piece);
     }
 }
 
@@ -209,7 +195,7 @@ sf_status sf_match_pieces(sf_design *design, sf_assembly *assembly) {
     for (size_t k = 0; k < look.leads.count; k++) {
         const lead *next = open_lead(&look, k);
         sf_piece *piece = next ? &assembly->pieces.items[next->piece] : NULL;
-        if (piece && piece->design == SF_NONE) identify(design, next->index, piece);
+        if (piece && piece->design == SF_NONE) sf_identify_piece(design, next->index, piece);
     }
     sf_arena_release(&arena);
     return finish_step(&look, assembly, status);
@@ -271,99 +257,5 @@ sf_status sf_follow_neighbours(sf_design *design, sf_assembly *assembly) {
             status = try_leads(&look, assembly, MAKERS[m]);
     }
     sf_arena_release(&arena);
-    return finish_step(&look, assembly, status);
-}
-
-/* A hidden face can take any parallel plane nearby. To show that its element was resized, a piece must hold a fair
- * share of the element's points, and most of the part. */
-static bool shows_resizing(const sf_piece *piece, const sf_part *placed, double points) {
-    static const double LEAST_POINTS = 0.05, LEAST_OVERLAP = 0.5; /* shares */
-    double shares[2];
-    sf_parts_overlap(placed, &piece->part, shares);
-    return piece->count >= LEAST_POINTS * points && fmin(shares[0], shares[1]) >= LEAST_OVERLAP;
-}
-
-/* Whether a plane lies where its element has another face, or the end of a tube, and so shows no change. */
-static bool is_accounted_for(const sf_piece *piece, const sf_planned *first, const sf_planned *end,
-                             const sf_motion *motion) {
-    static const double PARALLEL = 0.995; /* cosine */
-    const sf_surface *plane = &piece->part.surface;
-    for (const sf_planned *planned = first; planned < end && plane->type == SF_PLANE; planned++) {
-        sf_part other = sf_part_moved(&planned->part, motion);
-        bool is_flat = other.surface.type == SF_PLANE;
-        for (int k = 0; k < 2 && (is_flat || sf_is_tube(&other)); k++) {
-            sf_section face =
-                is_flat ? (sf_section){sf_part_center(&other), other.surface.axis, 0} : sf_part_end(&other, k);
-            if (fabs(sf_dot(face.direction, plane->axis)) > PARALLEL &&
-                fabs(sf_surface_distance(plane, face.center)) <= SF_BAND * piece->sigma)
-                return true;
-        }
-    }
-    return false;
-}
-
-/* Whether an element would have moved on the word of a few small faces alone. */
-static bool is_far_fetched(const search *look, const sf_planned *first, const sf_planned *end,
-                           const sf_motion *motion) {
-    static const double LEAST_FOUND = 0.12; /* of its area; one side of a box is about a sixth */
-    double area = 0, found = 0;
-    sf_vec3 center = sf_part_center(&first->part);
-    for (const sf_planned *planned = first; planned < end; planned++) {
-        area += sf_part_area(&planned->part);
-        if (planned->piece != SF_NONE) found += sf_part_area(&planned->part);
-    }
-    return found < LEAST_FOUND * area &&
-           sf_distance(sf_move(motion, center), center) > look->design->limits.tolerance / 2;
-}
-
-static sf_status stiffen_element(void *context, size_t element, int thread) {
-    (void)thread;
-    const search *look = context;
-    const sf_design *design = look->design;
-    sf_piece *pieces = look->assembly->pieces.items;
-    const sf_planned *first = &design->parts[design->first_part[element]],
-                     *end = &design->parts[design->first_part[element + 1]];
-    sf_motion motion;
-    if (first == end || !first->rigid || !sf_element_motion(design, look->assembly, (uint32_t)element, &motion))
-        return SF_OK;
-    double points = 0;
-    bool far_fetched = is_far_fetched(look, first, end, &motion), resized = false;
-    for (const sf_planned *planned = first; planned < end; planned++)
-        points += planned->piece == SF_NONE ? 0 : pieces[planned->piece].count;
-    for (const sf_planned *planned = first; planned < end; planned++) {
-        if (planned->piece == SF_NONE) continue;
-        sf_piece *piece = &pieces[planned->piece];
-        sf_part placed = sf_part_moved(&planned->part, &motion);
-        bool agrees = !sf_assembly_prefers(look->assembly, piece, &piece->part, &placed);
-        bool close = agrees || fabs(sf_part_radius(&placed) - sf_part_radius(&piece->part)) +
-                                       sf_parts_offset(&placed, &piece->part) <=
-                                   SF_BAND * piece->sigma;
-        if (far_fetched ||
-            (!close && (!shows_resizing(piece, &placed, points) || is_accounted_for(piece, first, end, &motion))))
-            forget(piece);
-        else if (agrees)
-            piece->part = placed, piece->held = piece->stale = true;
-        else
-            resized |= !close;
-    }
-    /* Where one face has moved out, those around it have grown. */
-    for (const sf_planned *planned = first; planned < end && resized; planned++)
-        if (planned->piece != SF_NONE && planned->part.surface.type == SF_PLANE) pieces[planned->piece].held = false;
-    return SF_OK;
-}
-
-sf_status sf_stiffen_elements(sf_design *design, sf_assembly *assembly) {
-    search look = {.design = design, .assembly = assembly};
-    sf_design_refresh(design, assembly);
-    sf_status status = sf_parallel_for(assembly->task, design->prior->element_count, stiffen_element, &look);
-    /* What is left of a plane, around the outline that was cut from it, is the same plane built a little larger. */
-    for (size_t p = 0; p < assembly->pieces.count; p++) {
-        sf_piece *rim = &assembly->pieces.items[p],
-                 *heir = rim->heir == SF_NONE ? NULL : &assembly->pieces.items[rim->heir];
-        if (!rim->dead && rim->design == SF_NONE && rim->part.surface.type == SF_PLANE && heir && !heir->dead &&
-            !heir->held && rim->count < heir->count &&
-            sf_parts_offset(&heir->part, &rim->part) <= SF_BAND * (heir->sigma + rim->sigma))
-            rim->dead = heir->stale = true;
-    }
     return finish_step(&look, assembly, status);
 }

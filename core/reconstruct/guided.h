@@ -10,7 +10,5 @@ sf_status sf_seed_in_place(sf_design *design, sf_assembly *assembly);
 sf_status sf_match_pieces(sf_design *design, sf_assembly *assembly);
 /* Looks for each missing part where its neighbours, or the rest of its element, say that it has gone. */
 sf_status sf_follow_neighbours(sf_design *design, sf_assembly *assembly);
-/* Puts the pieces of each rigid element where one motion takes its parts, unless their points object. */
-sf_status sf_stiffen_elements(sf_design *design, sf_assembly *assembly);
 
 #endif

@@ -17,11 +17,13 @@ static const double STEP_TRAVEL = 30;
 static const double LEAST_KEPT = 0.25;
 
 double sf_longest_shadow(const sf_part *tube) {
-    return fmin(16 * sf_part_radius(tube) + sf_part_length(tube), 60 * sf_part_radius(tube));
+    /* Radii. Any tube may pass through a valve. A longer one points more surely, but not past a few metres. */
+    static const double SHORTEST = 16, LONGEST = 60;
+    return fmin(SHORTEST * sf_part_radius(tube) + sf_part_length(tube), LONGEST * sf_part_radius(tube));
 }
 
 bool sf_closest_approach(const sf_section *a, const sf_section *b, double ahead[2]) {
-    static const double LEAST_SINE = 0.15;
+    static const double LEAST_SINE = 0.15; /* 9 degrees; at less, a slight tilt moves the crossing far */
     sf_vec3 between = sf_sub(b->center, a->center);
     double cosine = sf_dot(a->direction, b->direction), squared_sine = 1 - cosine * cosine;
     double along_a = sf_dot(between, a->direction), along_b = sf_dot(between, b->direction);

@@ -2,7 +2,7 @@
 #ifndef SF_RECONSTRUCT_JOINTS_H
 #define SF_RECONSTRUCT_JOINTS_H
 
-#include "core/reconstruct/balls.h"
+#include "core/reconstruct/atlas.h"
 
 enum { SF_NONE = -1 };
 

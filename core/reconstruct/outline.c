@@ -3,6 +3,7 @@
 #include "core/base/simd.h"
 #include "core/base/vec.h"
 
+/* A point is tested against one strip's edges. The strips are capped, since a long edge is filed in every one. */
 enum { EDGES_PER_STRIP = 4, MOST_STRIPS = 128 };
 
 typedef struct {

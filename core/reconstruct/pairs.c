@@ -8,7 +8,8 @@ static const double LEAST_BELIEF = 0.22;
 static const double UNSEEN_TURN = 0.02;
 
 double sf_radius_likeness(const sf_part *design, const sf_part *built) {
-    static const double THINNEST = 0.45, THICKEST = 3.5, FALL = 1.2;
+    static const double THINNEST = 0.45, THICKEST = 3.5; /* ratios: two sizes down, and a thin pipe in thick lagging */
+    static const double FALL = 1.2;                      /* the next size, some 1.4 times as wide, is 0.7 alike */
     if (design->surface.type == SF_PLANE) return 1;
     double ratio = sf_part_radius(built) / sf_part_radius(design);
     return ratio > THINNEST && ratio < THICKEST ? 1 / (1 + FALL * fabs(log(ratio))) : 0;
@@ -16,7 +17,8 @@ double sf_radius_likeness(const sf_part *design, const sf_part *built) {
 
 /* Shadows shorten a piece, and one piece may be several parts, but one of the two should lie mostly in the other. */
 static double extent_likeness(const sf_part *placed, const sf_part *built) {
-    static const double LEAST_SHARE = 0.35, FLOOR = 0.4;
+    static const double LEAST_SHARE = 0.35;
+    static const double FLOOR = 0.4; /* what a short stretch of a long pipe is still worth */
     double shares[2];
     sf_parts_overlap(placed, built, shares);
     return fmax(shares[0], shares[1]) < LEAST_SHARE ? 0 : FLOOR + (1 - FLOOR) * sqrt(shares[0] * shares[1]);
@@ -113,7 +115,9 @@ static belief first_belief(const sf_limits *limits, const sf_part *part, const s
 
 /* How well a neighbour's best piece agrees with a belief, 0 to 1. The belief learns from one that agrees. */
 static double agreement(const pairing *pair, const sf_part *seed, double growth, uint32_t neighbour, belief *state) {
-    static const double TELLING = 0.3, SAME_GROWTH = 0.15, OTHER_GROWTH = 0.4;
+    static const double TELLING = 0.3;      /* a weaker agreement may be chance, and must not move the belief */
+    static const double SAME_GROWTH = 0.15; /* a share of the radius; less than one step of the standard sizes */
+    static const double OTHER_GROWTH = 0.4; /* what is left of an agreement where only one of the two was resized */
     sf_part part = sf_part_moved(&pair->design->parts[neighbour].part, &state->tilt);
     sf_vec3 from = sf_spine_nearest(seed, sf_part_center(&part));
     belief learnt = *state;
@@ -138,6 +142,10 @@ static double agreement(const pairing *pair, const sf_part *seed, double growth,
 static sf_pair judged(const pairing *pair, uint32_t index, sf_pair candidate) {
     /* With no neighbours the coherence is one half; one that agrees outweighs that. */
     static const double PRIOR_NEIGHBOURS = 0.6;
+    /* How far being in place makes up for neighbours that disagree. */
+    static const double IN_PLACE = 0.6;
+    /* The shares of its value that a pair loses at the limits of shift and angle, so that the nearer of two wins. */
+    static const double SHIFT_LOSS = 0.5, TURN_LOSS = 0.3;
     const sf_limits *limits = &pair->design->limits;
     const sf_part *part = &pair->design->parts[index].part,
                   *built = &pair->assembly->pieces.items[candidate.piece].part;
@@ -156,8 +164,8 @@ static sf_pair judged(const pairing *pair, uint32_t index, sf_pair candidate) {
            near = exp(-distance * distance / (8 * limits->tolerance * limits->tolerance));
     double coherence = agreed / asked, turn = sf_parts_angle(part, built) / limits->max_angle;
     double value = sf_radius_likeness(part, built) * extent_likeness(&placed, built) *
-                   (coherence + (1 - coherence) * near * 0.6) * (1 - 0.5 * fmin(distance / limits->max_shift, 1)) *
-                   (1 - 0.3 * turn);
+                   (coherence + (1 - coherence) * near * IN_PLACE) *
+                   (1 - SHIFT_LOSS * fmin(distance / limits->max_shift, 1)) * (1 - TURN_LOSS * turn);
     return (sf_pair){candidate.piece, state.shift, value - LEAST_BELIEF};
 }
 

@@ -26,7 +26,8 @@ sf_status sf_assign_pairs(const sf_design *design, const sf_assembly *assembly, 
 
 /* Whether a built fitting is so much longer than a designed one, even resized, that it must be several. */
 static inline bool sf_spans_more(const sf_part *built, const sf_part *design) {
-    return built->span[1] - built->span[0] > 1.4 * (design->span[1] - design->span[0]);
+    static const double MUCH_LONGER = 1.4; /* nearer to one fitting than to two */
+    return built->span[1] - built->span[0] > MUCH_LONGER * (design->span[1] - design->span[0]);
 }
 
 /* From 1 for equal radii down to 0 where one cannot be the other, even lagged. */

@@ -190,10 +190,8 @@ int sf_spine_normals(const sf_part *part, sf_vec3 point, sf_vec3 normals[3]) {
 }
 
 int sf_spine_marks(const sf_part *part, sf_vec3 marks[4]) {
-    static const int COUNTS[SF_SHAPE_TYPES] = {
-        [SF_PLANE] = 4, [SF_CYLINDER] = 2, [SF_SPHERE] = 1, [SF_CONE] = 2, [SF_TORUS] = 3};
     static const double ALONG[4] = {0, 1, 0.5, 0.5}, ACROSS[4] = {0.5, 0.5, 0, 1};
-    int count = COUNTS[part->surface.type];
+    int count = part->surface.type == SF_PLANE ? 4 : part->surface.type == SF_TORUS ? 3 : sf_is_straight(part) ? 2 : 1;
     for (int k = 0; k < count; k++) marks[k] = sf_spine_point(part, ALONG[k], ACROSS[k]);
     return count;
 }

@@ -7,8 +7,14 @@
 #include "core/reconstruct/pipework.h"
 #include "core/reconstruct/publish.h"
 #include "core/reconstruct/report.h"
+#include "core/reconstruct/rigid.h"
 
+/* The options' defaults. */
 static const double TOLERANCE_METRES = 0.025, MAX_SHIFT_METRES = 0.5, MAX_ANGLE_DEG = 10;
+
+/* The fraction of the task at which each stage ends: about its share of the time on a plant room. */
+static const double PREPARED = 0.3, SEGMENTED = 0.62, JOINED = 0.7, ALIGNED = 0.72, MATCHED = 0.82, REJOINED = 0.84,
+                    SURVEYED = 0.86;
 
 typedef struct {
     const sf_reconstruct_options *options;
@@ -51,9 +57,9 @@ static sf_status join_pipes(sf_assembly *assembly) {
 static sf_status follow_design(site *work) {
     sf_design *design = &work->design;
     sf_assembly *assembly = &work->assembly;
-    sf_status status = sf_task_stage(assembly->task, "aligning", 0.72);
+    sf_status status = sf_task_stage(assembly->task, "aligning", ALIGNED);
     if (status == SF_OK) status = place_design(work);
-    if (status == SF_OK) status = sf_task_stage(assembly->task, "matching", 0.82);
+    if (status == SF_OK) status = sf_task_stage(assembly->task, "matching", MATCHED);
     if (status == SF_OK) status = sf_seed_in_place(design, assembly);
     if (status == SF_OK) status = sf_match_pieces(design, assembly);
     if (status == SF_OK) status = sf_follow_neighbours(design, assembly);
@@ -64,11 +70,11 @@ static sf_status follow_design(site *work) {
 
 static sf_status optimise(site *work) {
     sf_assembly *assembly = &work->assembly;
-    sf_status status = sf_task_stage(work->scene.partition.task, "joining", 0.7);
+    sf_status status = sf_task_stage(work->scene.partition.task, "joining", JOINED);
     if (status == SF_OK) status = sf_assembly_init(&work->scene, assembly);
     if (status == SF_OK) status = join_pipes(assembly);
     if (status == SF_OK) status = work->options->prior ? follow_design(work) : join_pipes(assembly);
-    if (status == SF_OK) status = sf_task_stage(assembly->task, "joining", 0.84);
+    if (status == SF_OK) status = sf_task_stage(assembly->task, "joining", REJOINED);
     if (status == SF_OK) status = sf_hand_back(assembly, &work->scene);
     if (status != SF_OK) return status;
     sf_try_deaths(assembly);
@@ -109,8 +115,7 @@ static sf_status check_matches(site *work, sf_warnings *warnings) {
     if (assembly->points.tree.count == 0)
         return sf_fail(assembly->task, SF_NO_FIT, "the prior matches nothing, as the points form no surface");
     const sf_box *box = &assembly->points.tree.nodes->box;
-    sf_vec3 center,
-        middle = {(box->min[0] + box->max[0]) / 2, (box->min[1] + box->max[1]) / 2, (box->min[2] + box->max[2]) / 2};
+    sf_vec3 center, middle = sf_box_centre(box);
     double size = extent_of(design, &center), scanned = sf_box_longest_side(box);
     const char *advice = size > OTHER_UNITS * scanned || scanned > OTHER_UNITS * size
                              ? "Check the `units` of both files, then their frames"
@@ -130,7 +135,7 @@ static sf_status conclude(site *work, sf_fit *fit, sf_model *findings) {
     sf_arena arena = {0};
     sf_survey *surveys = sf_arena_alloc(&arena, prior ? prior->element_count : 0, sizeof *surveys);
     int32_t *shapes = sf_arena_alloc(&arena, assembly->pieces.count, sizeof *shapes);
-    sf_status status = arena.failed ? SF_NO_MEMORY : sf_task_stage(assembly->task, "reporting", 0.86);
+    sf_status status = arena.failed ? SF_NO_MEMORY : sf_task_stage(assembly->task, "reporting", SURVEYED);
     sf_design_refresh(design, assembly);
     if (status == SF_OK && prior && !findings->partial) status = check_matches(work, fit->warnings);
     if (status == SF_OK && prior) status = sf_survey_elements(design, assembly, surveys);
@@ -146,8 +151,8 @@ static sf_status conclude(site *work, sf_fit *fit, sf_model *findings) {
 static sf_status reconstruct(sf_task *task, const sf_cloud *cloud, const void *argument, sf_fit *fit) {
     const request *asked = argument;
     site work = {.options = asked->options};
-    sf_status status = sf_scene_prepare(task, cloud, work.options->fit.noise, 0.3, &work.scene);
-    if (status == SF_OK) status = sf_scene_partition(&work.scene, SF_THOROUGH, work.options->fit.seed, 0.62);
+    sf_status status = sf_scene_prepare(task, cloud, work.options->fit.noise, PREPARED, &work.scene);
+    if (status == SF_OK) status = sf_scene_partition(&work.scene, SF_THOROUGH, work.options->fit.seed, SEGMENTED);
     if (status == SF_OK) status = optimise(&work);
     asked->findings->partial = sf_task_must_stop(task);
     if (status == SF_OK) status = conclude(&work, fit, asked->findings);

@@ -4,6 +4,8 @@
 #include "core/reconstruct/sight.h"
 #include "core/shapes/nominal.h"
 
+/* Fibonacci numbers, which spread evenly at the golden ratio: enough for a percentage, and fewer for the dearer rays.
+ */
 enum { COVERAGE_SAMPLES = 89, SIGHT_SAMPLES = 13 };
 
 /* The share of an element that must have been seen through for it to be absent. Gaps between discs explain less. */

@@ -1,6 +1,6 @@
 #include "core/reconstruct/sight.h"
 
-enum { MOST_STATIONS = 8 };
+enum { MOST_STATIONS = 8 }; /* the nearest; further ones see too coarsely to prove a place empty */
 
 /* The radius of the surface that a point stands for. */
 static double disc_of(const sf_assembly *assembly, uint32_t point) {

@@ -80,7 +80,7 @@ static sf_status link_centres(const cutting *work, size_t count, sf_arena *scrat
     for (uint32_t i = 0; i < count; i++)
         points[i] = (sf_tree_point){{block->at[i][0], block->at[i][1], block->at[i][2]}, i};
     sf_graph centres;
-    sf_task *quiet = sf_task_new(NULL); /* the caller's own would show this small step as its whole stage */
+    sf_task *quiet = sf_task_new(work->cut->pool); /* the caller's own would show this small step as its whole stage */
     sf_status status = quiet ? sf_graph_build(quiet, points, count, scratch, &centres) : SF_NO_MEMORY;
     sf_task_free(quiet);
     if (status != SF_OK) return status;

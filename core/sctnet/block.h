@@ -32,6 +32,7 @@ typedef struct {
     size_t count, most;
     int hops;
     uint32_t *places;
+    sf_pool *pool; /* to help; may be NULL */
 } sf_cut;
 
 sf_status sf_net_block_cut(const sf_cut *cut, sf_arena *arena, sf_net_block *block);

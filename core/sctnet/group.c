@@ -10,10 +10,11 @@
 
 enum {
     NONE = -1,
-    SMALLEST = 8,  /* points: a smaller group is dissolved */
-    FRAGMENT = 16, /* points: a smaller group is seldom a face of its own, and merges on less evidence */
-    LEVELS = 8,    /* of the mean relation needed, from SURE down to FRAGMENTS_MERGE */
-    SWEEPS = 2,
+    SMALLEST = 8,   /* points: a smaller group is dissolved */
+    FRAGMENT = 16,  /* points: a smaller group is seldom a face of its own, and merges on less evidence */
+    LEVELS = 8,     /* of the mean relation needed, from SURE down to FRAGMENTS_MERGE */
+    SWEEPS = 2,     /* over the border, each of which can move it by one ring */
+    ROWS_AHEAD = 6, /* about as long as one takes to arrive from memory */
 };
 
 /* These were chosen on the validation clouds. A row covers the neighbours that it is this sure of. */
@@ -148,6 +149,13 @@ static void renumber(grouping *work) {
     take_census(work);
 }
 
+/* Rows are read in the order of their groups, which the processor cannot foresee. */
+static void prefetch_row(const sf_row *row) {
+    __builtin_prefetch(row->partners);
+    __builtin_prefetch(row->partners + SF_NEIGHBOURS);
+    __builtin_prefetch(row->strengths);
+}
+
 /* Each group joins the larger one that it is most related to. One that is joined stays where it is, so that no chain
  * forms on the word of its links alone. Returns the share of the groups that moved. */
 static float merge_once(grouping *work, float least) {
@@ -157,8 +165,10 @@ static float merge_once(grouping *work, float least) {
     for (int32_t g = 0; g < (int32_t)before; g++) {
         size_t touched = 0;
         if (work->targets[g] == g) continue;
-        for (size_t b = g ? work->starts[g - 1] : 0; b < work->starts[g]; b++)
+        for (size_t b = g ? work->starts[g - 1] : 0; b < work->starts[g]; b++) {
+            if (b + ROWS_AHEAD < work->border_count) prefetch_row(&work->rows[work->sorted[b + ROWS_AHEAD]]);
             touched = add_row(work, work->sorted[b], g, touched);
+        }
         float needed = work->sizes[g] < FRAGMENT ? least : fmaxf(least, FACES_MERGE);
         int32_t best = best_touched(work, touched, g, needed, MERGE_DOUBT);
         bool moves = best != NONE && (work->targets[best] == NONE || work->targets[best] == best);

@@ -55,7 +55,13 @@ sf_status sf_relate(sf_task *task, const sf_network *network, const sf_sketch *s
     size_t blocks = sf_chunk_count(graph->count, inner);
     sf_arena arena = {0};
     uint32_t *chosen = sf_arena_alloc(&arena, most, sizeof *chosen);
-    sf_cut cut = {sketch, chosen, 0, most, MARGIN_HOPS, sf_arena_zeroed(&arena, graph->count, sizeof(uint32_t))};
+    sf_cut cut = {sketch,
+                  chosen,
+                  0,
+                  most,
+                  MARGIN_HOPS,
+                  sf_arena_zeroed(&arena, graph->count, sizeof(uint32_t)),
+                  sf_task_pool(task)};
     sf_pass pass;
     sf_status status = sf_pass_init(task, network, most, false, &arena, &pass);
     for (size_t b = 0; b < blocks && status == SF_OK; b++) {

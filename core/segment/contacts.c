@@ -20,15 +20,16 @@ static int most_links_first(const void *a, const void *b) {
     return first->links != second->links ? (first->links < second->links ? 1 : -1) : first->patch - second->patch;
 }
 
-/* Every other link is enough. They are sifted without a branch, which could not be predicted. */
-static void add_links(const sf_partition *partition, sf_patch *patch, uint32_t point) {
-    int32_t own = partition->labels[point], others[SF_NEIGHBOURS / 2] = {0};
+/* The labels of every `stride`-th neighbour that is on another patch. They are sifted without a branch, which could not
+ * be predicted. */
+SF_INLINE int foreign_labels(const sf_partition *partition, uint32_t point, int stride, int32_t others[SF_NEIGHBOURS]) {
+    int32_t own = partition->labels[point];
     int count = 0;
-    for (int k = 1; k < SF_NEIGHBOURS; k += 2) {
+    for (int k = stride - 1; k < SF_NEIGHBOURS; k += stride) {
         int32_t label = others[count] = partition->labels[partition->graph->neighbours[point][k]];
         count += (label != own) & (label != SF_CLUTTER);
     }
-    for (int k = 0; k < count; k++) add_contact(patch, others[k], point);
+    return count;
 }
 
 static sf_status list_contacts(void *context, size_t index, int thread) {
@@ -41,7 +42,9 @@ static sf_status list_contacts(void *context, size_t index, int thread) {
     for (size_t m = 0, stride = patch->count / CONTACT_PROBES + 1; m < patch->count; m += stride) {
         if (m + AHEAD * stride < patch->count)
             __builtin_prefetch(partition->graph->neighbours[members[m + AHEAD * stride]]);
-        add_links(partition, patch, members[m]);
+        int32_t others[SF_NEIGHBOURS];
+        for (int k = 0, links = foreign_labels(partition, members[m], 2, others); k < links; k++)
+            add_contact(patch, others[k], members[m]);
     }
     qsort(patch->contacts, (size_t)patch->contact_count, sizeof(sf_contact), most_links_first);
     patch->contacts_known = true;
@@ -53,10 +56,10 @@ sf_status sf_list_contacts(sf_partition *partition) {
 }
 
 int sf_patches_beside(const sf_partition *partition, uint32_t point, const sf_patch *beside[SF_NEIGHBOURS]) {
+    int32_t others[SF_NEIGHBOURS];
     int count = 0;
-    for (int k = 0; k < SF_NEIGHBOURS; k++) {
-        int32_t label = partition->labels[partition->graph->neighbours[point][k]];
-        if (label == SF_CLUTTER || label == partition->labels[point]) continue;
+    for (int k = 0, links = foreign_labels(partition, point, 1, others); k < links; k++) {
+        int32_t label = others[k];
         int known = 0;
         while (known < count && beside[known] != &partition->patches[label]) known++;
         if (known == count) beside[count++] = &partition->patches[label];

@@ -6,6 +6,7 @@ void sf_evidence_add(sf_evidence *evidence, const sf_graph *graph, const uint32_
     static const double DOUBTFUL_WEIGHT = 0.2; /* of the normal of a thick neighbourhood */
     size_t taken = count < most ? count : most, stride = taken ? (count << 16) / taken : 0;
     evidence->population += count;
+    for (size_t k = 0; k < taken; k++) sf_graph_prefetch(graph, points[(k * stride + stride / 2) >> 16]);
     for (size_t k = 0; k < taken; k++) {
         uint32_t point = points[(k * stride + stride / 2) >> 16];
         bool trusted = graph->locales[point].thickness < SF_TRUSTED_THICKNESS;

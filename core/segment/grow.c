@@ -16,15 +16,19 @@ static const double ROUGHER = 1.5;
 static const double HOPELESS = 1.3;
 
 enum {
-    MAX_ROUNDS = 16,
-    GROWTH = 3, /* a patch grows by at most this factor between fits, since a small fit extrapolates badly */
-    FIRST_LIMIT = 48,
-    FEWEST = 8,
-    FEWEST_ROUGH = 120,
-    FEWEST_FLOOR = 2000,
+    MAX_ROUNDS = 16,     /* enough to reach any size, and then to settle */
+    GROWTH = 3,          /* a patch grows by at most this factor between fits, since a small fit extrapolates badly */
+    FIRST_LIMIT = 48,    /* points that a patch may gain beyond that: three neighbourhoods */
+    FEWEST_ROUGH = 120,  /* points; a wide band through fewer fits almost anything */
+    FEWEST_FLOOR = 2000, /* points; no slab through clutter stays thin for so long */
+    /* One point in this many. A patch that gains fewer keeps its fit, or its type. */
+    SETTLED_FIT = 16,
+    SETTLED_TYPE = 8,
+    REFIT_STEPS = 3, /* of the solver, which starts from the last round's fit */
 };
 
 double sf_roughness_at(const sf_partition *partition, const sf_sowing *plan, uint32_t point) {
+    /* The second is for exact points, whose noise says nothing of a coarse mesh's facets. */
     static const double ROUGH_PER_NOISE = 2.5, ROUGH_PER_REACH = 0.005;
     double noise = sf_point_noise(partition, point);
     return plan->rough ? fmax(ROUGH_PER_NOISE * noise, ROUGH_PER_REACH * partition->graph->locales[point].reach)
@@ -125,9 +129,9 @@ void sf_grow(const sf_partition *partition, const uint32_t *starts, size_t start
     for (int round = 0; round < MAX_ROUNDS; round++) {
         sf_patch_set(partition, &patch, &sprout->surface, fmin(fmax(sprout->sigma, roughness), roughest));
         flood(partition, &patch, starts, start_count, limit, walk);
-        if (walk->count < FEWEST) return;
-        bool stalled = walk->count < limit, settled = stalled && walk->count <= fitted + fitted / 16;
-        if (settled && (walk->count <= chosen + chosen / 8)) break;
+        if (walk->count < SF_SMALLEST_PATCH) return;
+        bool stalled = walk->count < limit, settled = stalled && walk->count <= fitted + fitted / SETTLED_FIT;
+        if (settled && (walk->count <= chosen + chosen / SETTLED_TYPE)) break;
         sf_evidence_reset(&evidence, roughness);
         sf_evidence_add(&evidence, partition->graph, walk->members, walk->count, SF_BLOCK);
         if (settled || walk->count > 2 * chosen || sprout->sigma > ROUGHER * roughness) {
@@ -139,7 +143,7 @@ void sf_grow(const sf_partition *partition, const uint32_t *starts, size_t start
             chosen = walk->count;
         } else {
             sprout->sigma =
-                sf_surface_refine(&sprout->surface, &evidence.points, 1, sf_least_sigma(roughness), 3).sigma;
+                sf_surface_refine(&sprout->surface, &evidence.points, 1, sf_least_sigma(roughness), REFIT_STEPS).sigma;
         }
         if (sprout->sigma > HOPELESS * roughest && !is_floor(sprout, walk)) return;
         fitted = walk->count;

@@ -19,7 +19,10 @@ static const double NO_STEP = 2.5, SAME_RADIUS = 0.15;
 /* The joint surface may miss the points by this share of a plane's width, or of a cylinder's radius. */
 static const double PLANE_FORM = 0.012, CYLINDER_FORM = 0.04;
 
-enum { MAX_ROUNDS = 12, MOST_TRIED = 8 };
+enum {
+    MAX_ROUNDS = 12, /* each can halve the pieces of a floor */
+    MOST_TRIED = 8,  /* contacts; the others hardly touch it */
+};
 
 static void sample_patch(const sf_partition *partition, const sf_patch *patch, size_t most, sf_evidence *evidence) {
     sf_evidence_add(evidence, partition->graph, partition->members + patch->first, patch->count, most);

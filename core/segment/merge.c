@@ -4,7 +4,11 @@
 /* Cosines of the angle at which two patches may meet and still be tried. A small one's normal means little. */
 static const double SMOOTH_JOINT = 0.82, SMALL_JOINT = 0.25;
 
-enum { SMALL = 100, MAX_ROUNDS = 8, MOST_TRIED = 6 };
+enum {
+    SMALL = 100,    /* points */
+    MAX_ROUNDS = 8, /* each can halve the pieces of a surface */
+    MOST_TRIED = 6, /* contacts; each costs a fit of every type */
+};
 
 static bool touches(const sf_patch *patch, int32_t other) {
     for (int k = 0; k < patch->contact_count && k < MOST_TRIED; k++)

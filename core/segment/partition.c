@@ -115,7 +115,8 @@ void sf_patch_give_away(const sf_partition *partition, sf_patch *patch, int32_t 
 }
 
 bool sf_patch_is_exact(const sf_partition *partition, const sf_patch *patch) {
-    static const double EXACT_PER_REACH = 0.002;
+    static const double EXACT_PER_REACH =
+        0.002; /* well above the floor of the noise estimate, and below any scanner's */
     return patch->sigma <
            EXACT_PER_REACH * partition->graph->locales[partition->members[patch->first + patch->count / 2]].reach;
 }

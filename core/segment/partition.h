@@ -8,7 +8,11 @@
 #include "core/index/graph.h"
 #include "core/shapes/choose.h"
 
-enum { SF_CLUTTER = -1, SF_MAX_CONTACTS = 24 };
+enum {
+    SF_CLUTTER = -1,
+    SF_MAX_CONTACTS = 24,               /* only a floor or wall has more, and its small neighbours list it themselves */
+    SF_SMALLEST_PATCH = SF_MAX_DOF + 1, /* points; fewer can be met exactly by some surface */
+};
 
 typedef struct {
     int32_t patch;
@@ -99,7 +103,8 @@ static inline double sf_membership(int own, int clutter) {
 /* Nats that a patch must save. Each parameter is also stated to the precision of its points, which is dear when they
  * are exact: otherwise any few points would be a patch. `precision` is the mean of sf_clutter_cost less log sigma. */
 static inline double sf_patch_price(sf_shape_type type, size_t count, double precision) {
-    return sf_surface_price(type, count) + sf_surface_dof(type) * fmax(precision - 1.5, 0);
+    static const double PAID_FOR = 1.5; /* nats: about an ordinary scan's precision, which sf_surface_price covers */
+    return sf_surface_price(type, count) + sf_surface_dof(type) * fmax(precision - PAID_FOR, 0);
 }
 
 #endif

@@ -4,7 +4,11 @@
 #include "core/base/rng.h"
 #include "core/segment/steps.h"
 
-enum { MOST_BLOCKS = 4 }; /* more points would hardly move the surface */
+enum {
+    MOST_BLOCKS = 4, /* more points would hardly move the surface */
+    STEPS = 3,       /* of the solver, which starts from the last fit */
+    MUCH = 16,       /* one point in this many; a smaller change is unlikely to change the type */
+};
 
 /* A patch takes hints from its neighbours' surfaces, so none may change until all are fitted. */
 typedef struct {
@@ -27,7 +31,7 @@ static sf_status refit_patch(void *context, size_t index, int thread) {
     uint64_t signature = signature_of(members, patch->count);
     if (signature == patch->signature || patch->count < 2 * SF_MAX_DOF) return SF_OK;
     bool much_changed =
-        patch->signature == 0 || 16 * labs((long)patch->count - (long)patch->fitted_count) > (long)patch->count;
+        patch->signature == 0 || MUCH * labs((long)patch->count - (long)patch->fitted_count) > (long)patch->count;
     patch->signature = signature;
     sf_surface surface = patch->surface;
     if (much_changed && !partition->types_fixed) {
@@ -42,7 +46,7 @@ static sf_status refit_patch(void *context, size_t index, int thread) {
     }
     sf_block blocks[MOST_BLOCKS];
     size_t block_count = sf_graph_sample(partition->graph, members, patch->count, MOST_BLOCKS, blocks);
-    refit->fits[index].residual = sf_surface_refine(&surface, blocks, block_count, sf_least_sigma(patch->noise), 3);
+    refit->fits[index].residual = sf_surface_refine(&surface, blocks, block_count, sf_least_sigma(patch->noise), STEPS);
     refit->fits[index].surface = surface;
     return SF_OK;
 }

@@ -12,22 +12,38 @@ static const float CONFORMITY = 1.5F;
 /* Neighbours that clutter is credited with even where it has none. */
 static const float STRAY_VOTES = 0.05F;
 
-/* The nearer half of the neighbours count for more, and a point's own last label for less, lest it stick. */
-static const float OWN_VOTE = 0.5F, NEAR_VOTE = 1.3F, FAR_VOTE = 0.7F;
+/* Tenths of a vote. The nearer half of the neighbours count for more, and a point's own last label for less, lest it
+ * stick. */
+enum { WHOLE_VOTE = 10, OWN_VOTE = 5, NEAR_VOTE = 13, FAR_VOTE = 7 };
 /* Nats that the line of tangency outweighs: a majority of five to one. */
 static const double PULL = 2.5;
 
 typedef struct {
-    int32_t labels[SF_NEIGHBOURS + 1];
-    float votes[SF_NEIGHBOURS + 1];
+    int32_t labels[SF_NEIGHBOURS + 1]; /* of patches, in the order met */
+    float votes[SF_NEIGHBOURS + 1], clutter;
     int count;
 } ballot;
 
-static void cast(ballot *box, int32_t label, float votes) {
-    int k = 0;
-    while (k < box->count && box->labels[k] != label) k++;
-    if (k == box->count) box->labels[box->count] = label, box->votes[box->count++] = 0;
-    box->votes[k] += votes;
+/* Takes one label at a time and compares all neighbours with it at once, as there are seldom more than three. */
+SF_KERNEL static void count_votes(const int32_t *labels, const uint32_t neighbours[SF_NEIGHBOURS], int32_t own,
+                                  ballot *box) {
+    enum { EVERYONE = (1 << SF_NEIGHBOURS) - 1 };
+    int32_t around[SF_NEIGHBOURS];
+    for (int k = 0; k < SF_NEIGHBOURS; k++) around[k] = labels[neighbours[k]];
+    box->count = 0;
+    box->clutter = STRAY_VOTES;
+    for (int32_t label = own, left = EVERYONE;; label = around[__builtin_ctz((unsigned)left)]) {
+        int32_t tally = 0; /* the votes, above a bit for each voter */
+#pragma omp simd reduction(+ : tally)
+        for (int k = 0; k < SF_NEIGHBOURS; k++)
+            tally += -(around[k] == label) & ((k < SF_NEIGHBOURS / 2 ? NEAR_VOTE : FAR_VOTE) << SF_NEIGHBOURS | 1 << k);
+        float votes = (float)((tally >> SF_NEIGHBOURS) + (label == own ? OWN_VOTE : 0)) / WHOLE_VOTE;
+        if (label == SF_CLUTTER)
+            box->clutter += votes;
+        else
+            box->labels[box->count] = label, box->votes[box->count++] = votes;
+        if (!(left &= ~tally)) return;
+    }
 }
 
 static double disagreement(const sf_patch *a, const sf_patch *b, sf_vec3 position) {
@@ -38,7 +54,9 @@ static double disagreement(const sf_patch *a, const sf_patch *b, sf_vec3 positio
  * returns nats in favour of `first` if it lies towards the other's points, and against it if towards its own. */
 static double tangent_pull(const sf_partition *partition, int32_t first, int32_t second, sf_vec3 position,
                            uint32_t near) {
-    static const double TANGENT = 0.12, STEP_PER_REACH = 0.3, CLEAR_CHANGE = 0.25;
+    static const double TANGENT = 0.12;       /* one less the cosine of 28 degrees; faces that part more have an edge */
+    static const double STEP_PER_REACH = 0.3; /* to either side: less than a point spacing */
+    static const double CLEAR_CHANGE = 0.25;  /* a share; on the line itself both sides disagree alike */
     const sf_patch *a = &partition->patches[first], *b = &partition->patches[second];
     if (disagreement(a, b, position) > TANGENT) return 0;
     sf_vec3 towards_first = {0};
@@ -54,19 +72,10 @@ static double tangent_pull(const sf_partition *partition, int32_t first, int32_t
 
 int32_t sf_best_label(const sf_partition *partition, sf_vec3 position, uint32_t near) {
     ballot box;
-    box.count = 0;
-    float clutter = STRAY_VOTES;
-    for (int k = -1; k < SF_NEIGHBOURS; k++) {
-        int32_t label = partition->labels[k < 0 ? near : partition->graph->neighbours[near][k]];
-        float votes = k < 0 ? OWN_VOTE : k < SF_NEIGHBOURS / 2 ? NEAR_VOTE : FAR_VOTE;
-        if (label == SF_CLUTTER)
-            clutter += votes;
-        else
-            cast(&box, label, votes);
-    }
+    count_votes(partition->labels, partition->graph->neighbours[near], partition->labels[near], &box);
     if (box.count == 0) return SF_CLUTTER;
     int32_t best = SF_CLUTTER, second = SF_CLUTTER;
-    double least = sf_clutter_cost(&partition->graph->locales[near]) - CONFORMITY * logf(clutter), next = least;
+    double least = sf_clutter_cost(&partition->graph->locales[near]) - CONFORMITY * logf(box.clutter), next = least;
     for (int k = 0; k < box.count; k++) {
         const sf_patch *patch = &partition->patches[box.labels[k]];
         double gap = fabs(sf_surface_distance(&patch->surface, position));

@@ -8,6 +8,9 @@
 #include "core/segment/spread.h"
 #include "core/segment/steps.h"
 
+/* Shares of the time that is left, on a plant room. */
+static const double INDEXING_SHARE = 0.3, GROWING_SHARE = 0.25, SETTLING_SHARE = 0.3, LABELLING_SHARE = 0.4;
+
 /* Starts a stage that takes this share of what is left of the way to `until`. */
 static sf_status begin(sf_task *task, const char *name, double share, double until) {
     sf_task_advance(task, 1);
@@ -36,7 +39,7 @@ static sf_status index_cloud(sf_task *task, sf_scene *scene) {
 
 sf_status sf_scene_prepare(sf_task *task, const sf_cloud *cloud, double noise, double until, sf_scene *scene) {
     *scene = (sf_scene){.cloud = cloud, .scales.noise = noise};
-    sf_status status = begin(task, "indexing", 0.3, until);
+    sf_status status = begin(task, "indexing", INDEXING_SHARE, until);
     if (status == SF_OK) status = index_cloud(task, scene);
     if (status == SF_OK && noise <= 0) status = sf_scales_estimate(task, &scene->tree, &scene->scales);
     if (status == SF_OK) status = begin(task, "normals", 1, until);
@@ -83,10 +86,10 @@ static sf_status dissect(sf_partition *partition, uint64_t seed) {
 
 static sf_status run_pass(sf_partition *partition, int pass, uint64_t seed, double until) {
     sf_sowing plan = {.seed = PASSES * seed + (uint64_t)pass, .rough = pass == ROUGH_PASS};
-    sf_status status = begin(partition->task, "growing", 0.25, until);
+    sf_status status = begin(partition->task, "growing", GROWING_SHARE, until);
     if (status == SF_OK && pass == BLEND_PASS) status = dissect(partition, plan.seed);
     if (status == SF_OK) status = sf_sow(partition, &plan);
-    if (status == SF_OK) status = begin(partition->task, "settling", 0.3, until);
+    if (status == SF_OK) status = begin(partition->task, "settling", SETTLING_SHARE, until);
     return status == SF_OK ? run_steps(partition, SETTLING) : status;
 }
 
@@ -100,13 +103,14 @@ sf_status sf_scene_partition(sf_scene *scene, sf_effort effort, uint64_t seed, d
 }
 
 sf_draft sf_draft_of(const sf_partition *partition, const sf_patch *patch) {
+    static const double SPARSE = 0.9; /* the quantile of reaches that sets the gap: sparse parts count, strays do not */
     float reaches[SF_BLOCK];
     size_t count = patch->count < SF_BLOCK ? patch->count : SF_BLOCK;
     for (size_t k = 0; k < count; k++)
         reaches[k] = partition->graph->locales[partition->members[patch->first + k * patch->count / count]].reach;
     return (sf_draft){.surface = patch->surface,
                       .held = patch->held,
-                      .gap = 2 * sf_quantile(reaches, count, 0.9),
+                      .gap = 2 * sf_quantile(reaches, count, SPARSE),
                       .sketched = patch->count};
 }
 
@@ -115,7 +119,7 @@ sf_status sf_scene_finish(sf_scene *scene, unsigned types, size_t min_points, sf
     sf_task *task = partition->task;
     size_t count = partition->count;
     sf_draft *drafts = malloc((count + 1) * sizeof *drafts);
-    sf_status status = drafts ? begin(task, "labelling", 0.4, SF_FIT_PROGRESS) : SF_NO_MEMORY;
+    sf_status status = drafts ? begin(task, "labelling", LABELLING_SHARE, SF_FIT_PROGRESS) : SF_NO_MEMORY;
     for (size_t p = 0; p < count && drafts; p++) {
         drafts[p] = sf_draft_of(partition, &partition->patches[p]);
         drafts[p].unwanted = !sf_is_among(types, drafts[p].surface.type);

@@ -6,10 +6,9 @@
 #include "core/base/rng.h"
 
 enum {
-    FEWEST = 8,
     TRIALS = 10,       /* for each type and axis */
     PLANE_TRIALS = 24, /* a plane has no hint to help it */
-    MAX_TOUCHED = 6,
+    MAX_TOUCHED = 6,   /* patches that give hints; each pair of planes adds another */
 };
 
 /* A plain fit will do if it misses by less than this many times the roughness or, on a smooth face, this many reaches.
@@ -96,7 +95,7 @@ static void try_samples(consensus *vote, sf_shape_type type, const sf_axis *axis
     sf_block sample;
     for (int trial = 0; trial < (type == SF_PLANE ? PLANE_TRIALS : TRIALS); trial++) {
         /* Nearer points are likelier to share the seed's face; farther ones fix it better. */
-        size_t among = trial % 2 ? vote->points->count : (vote->points->count + FEWEST) / 3;
+        size_t among = trial % 2 ? vote->points->count : (vote->points->count + SF_SMALLEST_PATCH) / 3;
         sample.count = 0;
         sf_block_add(&sample, sf_block_point(vote->points, 0));
         while ((int)sample.count < ops->sample_size)
@@ -128,7 +127,7 @@ bool sf_seed(const sf_partition *partition, uint32_t seed, const sf_sowing *plan
     for (int k = 0; k < SF_NEIGHBOURS; k++)
         smooth &= partition->labels[partition->graph->neighbours[seed][k]] == SF_CLUTTER;
     lay_bed(partition, seed, smooth ? SF_NEIGHBOURS + 1 : SF_SEED_POINTS, walk, bed);
-    if (bed->count < FEWEST || (plan->rough && !smooth)) return false;
+    if (bed->count < SF_SMALLEST_PATCH || (plan->rough && !smooth)) return false;
     sf_evidence evidence;
     sf_evidence_reset(&evidence, roughness);
     sf_evidence_add(&evidence, partition->graph, bed->points, bed->count, SF_BLOCK);

@@ -35,7 +35,9 @@ static bool is_flat(const thinning *thin, const sf_node *node, double noise) {
     for (size_t k = 0; k < probes; k++)
         sf_moments_add(&moments, sf_sub(sf_tree_position(&points[k * stride >> 16]), sf_tree_position(points)));
     double allowed = fmax(FLAT_PER_NOISE * noise, FLAT_PER_SIDE * sf_box_longest_side(&node->box));
-    return sf_spread_of(sf_moments_covariance(&moments)).variance[2] <= allowed * allowed;
+    sf_symmetric covariance = sf_moments_covariance(&moments);
+    sf_vec3 normal = sf_thinnest_axis(covariance);
+    return sf_dot(normal, sf_symmetric_times(covariance, normal)) <= allowed * allowed;
 }
 
 /* How many points fit on a sheet through the box, at the closest useful spacing. */

@@ -1,5 +1,5 @@
-/* Seeds grow in batches, in parallel, against a partition that stands still; the best are then planted first. A batch's
- * size follows how often its seeds collide, never the thread count. */
+/* Seeds grow in batches, in parallel, against a partition that stands still; they are then planted in their order. A
+ * batch's size follows how often its seeds collide, never the thread count. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +10,7 @@
 #include "core/segment/steps.h"
 
 enum {
+    SMALLEST_BATCH = 2,     /* seeds: one could never collide, and so would say nothing */
     LARGEST_BATCH = 64,     /* seeds: enough to keep the threads busy */
     THICKNESS_CLASSES = 24, /* finer ones would leave too few seeds in each to scatter */
     CHUNK_SIZE = 1 << 13,   /* points for each parallel item */
@@ -53,17 +54,13 @@ static sf_status run_trial(void *context, size_t index, int thread) {
     return attempt->count && !attempt->members ? SF_NO_MEMORY : SF_OK;
 }
 
-static int worthiest_first(const void *a, const void *b) {
-    const trial *first = a, *second = b;
-    if (first->sprout.worth != second->sprout.worth) return first->sprout.worth < second->sprout.worth ? 1 : -1;
-    return first->seed < second->seed ? -1 : 1;
-}
-
-/* Whether patches from `newest` on, which the trial did not see, have taken enough of its points to change it. */
+/* Whether patches from `newest` on, which the trial did not see, have taken its seed, or enough of its points to change
+ * it. */
 static bool collides(const sf_partition *partition, const trial *attempt, size_t newest) {
+    enum { TELLING = 8 }; /* one point in this many; neighbours share fewer along their edge */
     size_t taken = 0;
     for (size_t m = 0; m < attempt->count; m++) taken += partition->labels[attempt->members[m]] >= (int32_t)newest;
-    return taken > attempt->count / 8;
+    return taken > attempt->count / TELLING || partition->labels[attempt->seed] != SF_CLUTTER;
 }
 
 static sf_status plant(sf_partition *partition, const trial *attempt, size_t newest) {
@@ -78,7 +75,7 @@ static sf_status plant(sf_partition *partition, const trial *attempt, size_t new
 
 /* Its neighbours, and the points that it reached, would only fail the same way. */
 static void give_up(sowing *sow, const trial *attempt) {
-    enum { GIVEN_UP = 8 };
+    enum { GIVEN_UP = SF_NEIGHBOURS / 2 }; /* the nearer half */
     for (int k = 0; k < GIVEN_UP; k++) sow->tried[sow->partition->graph->neighbours[attempt->seed][k]] = true;
     /* Far from any patch, as inside foliage, there is no narrow face for another seed of the bed to find. */
     for (size_t i = 0; i < attempt->bed.count && attempt->bed.hints.count == 0; i++)
@@ -91,7 +88,6 @@ static sf_status run_batch(sowing *sow, size_t count, double *wasted) {
     sf_partition *partition = sow->partition;
     size_t newest = partition->count, grown = 1, lost = 0;
     sf_status status = sf_parallel_for(partition->task, count, run_trial, sow);
-    qsort(sow->trials, count, sizeof(trial), worthiest_first);
     for (trial *attempt = sow->trials; attempt < sow->trials + count; attempt++) {
         grown += attempt->count + SF_SEED_POINTS;
         if (status == SF_OK && collides(partition, attempt, newest))
@@ -143,9 +139,14 @@ static size_t list_seeds(const sowing *sow, uint32_t *seeds) {
     return ends[THICKNESS_CLASSES];
 }
 
+static size_t next_batch(size_t batch, double wasted) {
+    size_t next = wasted > WASTEFUL ? batch / 2 : wasted < THRIFTY ? batch + batch / 2 : batch;
+    return next < SMALLEST_BATCH ? SMALLEST_BATCH : next > LARGEST_BATCH ? LARGEST_BATCH : next;
+}
+
 static sf_status run_batches(sowing *sow, const uint32_t *seeds, size_t seed_count) {
     sf_status status = SF_OK;
-    size_t batch = 2;
+    size_t batch = SMALLEST_BATCH;
     for (size_t next = 0; next < seed_count && status == SF_OK;) {
         size_t count = 0;
         for (; next < seed_count && count < batch; next++)
@@ -153,9 +154,7 @@ static sf_status run_batches(sowing *sow, const uint32_t *seeds, size_t seed_cou
                 sow->trials[count++] = (trial){.seed = seeds[next]};
         double wasted = 0;
         status = run_batch(sow, count, &wasted);
-        if (wasted > WASTEFUL && batch > 2) batch /= 2;
-        if (wasted < THRIFTY && batch < LARGEST_BATCH)
-            batch += batch / 2 < LARGEST_BATCH - batch ? batch / 2 : LARGEST_BATCH - batch;
+        batch = next_batch(batch, wasted);
         sf_task_advance(sow->partition->task, (double)next / (double)seed_count);
     }
     return status;

@@ -4,7 +4,7 @@
 
 enum {
     SMALLEST_PIECE = 6, /* a smaller one goes back to the clutter */
-    SHORTER_LINKS = 6,
+    SHORTER_LINKS = 6,  /* the first ring of an even sampling */
     SMALLEST_CORE = 10, /* inner points that make a piece in its own right */
 };
 

@@ -110,6 +110,6 @@ sf_status sf_lessons_draw(const sf_lessons *lessons, uint64_t step, size_t slot,
     *example = lessons->examples[sf_rng_below(&rng, lessons->training_count)];
     const sf_graph *graph = sf_example_graph(*example);
     uint32_t start = pick_start(*example, &rng), *places = sf_arena_zeroed(arena, graph->count, sizeof *places);
-    sf_cut cut = {&(*example)->scene.sketch, &start, 1, SF_LESSON_POINTS, SF_LESSON_POINTS, places};
+    sf_cut cut = {&(*example)->scene.sketch, &start, 1, SF_LESSON_POINTS, SF_LESSON_POINTS, places, NULL};
     return places ? sf_net_block_cut(&cut, arena, block) : SF_NO_MEMORY;
 }

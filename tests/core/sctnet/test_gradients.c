@@ -19,7 +19,7 @@ static void cut_block(void) {
     const sf_graph *graph = sf_example_graph(example);
     uint32_t start = 0;
     while (example->truths[graph->neighbours[start][0]].face == example->truths[start].face) start++;
-    sf_cut cut = {&example->scene.sketch, &start, 1, POINTS, POINTS, sf_arena_zeroed(&arena, graph->count, 4)};
+    sf_cut cut = {&example->scene.sketch, &start, 1, POINTS, POINTS, sf_arena_zeroed(&arena, graph->count, 4), NULL};
     ck_assert_int_eq(sf_net_block_cut(&cut, &arena, &block), SF_OK);
 }
 

@@ -248,6 +248,20 @@ START_TEST(a_wall_behind_a_hundred_railings_is_one_plane) {
 }
 END_TEST
 
+START_TEST(each_pipe_of_a_bundle_is_joined_across_its_own_shadow) {
+    enum { SIDE = 7, PIPES = SIDE * SIDE, HALF = 400 };
+    set.noise = 0.0005;
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+            for (int half = 0; half < 2; half++)
+                add_tube((sf_vec3){0.12 * row, 0.12 * column, 0.6 * half}, Z, 0.03, 0, 0.4, HALF);
+    ck_assert_int_eq(segment_on(2, false, &model), SF_OK);
+    ck_assert_uint_eq(model->shape_count, PIPES);
+    for (size_t i = 0; i < PIPES; i++)
+        ck_assert_double_eq_tol(sf_distance(model->shapes[i].cylinder.start, model->shapes[i].cylinder.end), 1, 0.03);
+}
+END_TEST
+
 START_TEST(a_line_or_ring_of_points_is_no_tube) {
     set.rng = sf_rng_stream(3, (uint64_t)_i);
     add_panel(&set, ORIGIN, X, Y, 4000);
@@ -279,5 +293,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_thread_count_changes_no_bit);
     tcase_add_test(tests, a_canceled_task_returns_no_model);
     tcase_add_test(tests, a_wall_behind_a_hundred_railings_is_one_plane);
+    tcase_add_test(tests, each_pipe_of_a_bundle_is_joined_across_its_own_shadow);
     tcase_add_loop_test(tests, a_line_or_ring_of_points_is_no_tube, 0, 4);
 }

@@ -1,14 +1,12 @@
-#include "core/reconstruct/balls.h"
+#include "core/reconstruct/atlas.h"
 
-enum { MOST_BEADS = 32 };
+enum { MOST_BEADS = 32 }; /* for each part; a longer one gets fatter beads, which keeps the atlas linear in the parts */
 
 /* `hull` is the part without its outline, whose distances are exact only close by. */
 static sf_status gather_below(const sf_tree *tree, const sf_node *node, const sf_part *part, const sf_part *hull,
                               double band, sf_indices *found) {
-    const float *min = node->box.min, *max = node->box.max;
-    sf_vec3 half = {(max[0] - min[0]) / 2, (max[1] - min[1]) / 2, (max[2] - min[2]) / 2};
-    sf_vec3 center = sf_add((sf_vec3){min[0], min[1], min[2]}, half);
-    double reach = sf_norm(half) + band;
+    sf_vec3 center = sf_box_centre(&node->box);
+    double reach = sf_box_radius(&node->box) + band;
     if (fabs(sf_surface_distance(&hull->surface, center)) > reach || sf_part_beyond(hull, center) > reach) return SF_OK;
     sf_status status = SF_OK;
     for (int side = 0; side < 2 && node->children && status == SF_OK; side++)
@@ -58,16 +56,21 @@ sf_status sf_atlas_build(sf_task *task, const sf_part *const *parts, size_t coun
     return sf_balls_build(task, points, radii, total, arena, &atlas->balls);
 }
 
+enum { RECENT = 256 };
+
 typedef struct {
     const sf_atlas *atlas;
     sf_indices *found;
+    uint32_t recent[RECENT]; /* one more than a part that was listed, by its remainder; it keeps most repeats from the
+                                sort */
 } listing;
 
 static bool list_part(void *context, const sf_tree_point *ball) {
-    const listing *list = context;
-    uint32_t part = list->atlas->parts[ball->index];
-    bool repeated = list->found->count && list->found->items[list->found->count - 1] == part;
-    return repeated || SF_PUSH(list->found, part) == SF_OK;
+    listing *list = context;
+    uint32_t part = list->atlas->parts[ball->index], *recent = &list->recent[part % RECENT];
+    if (*recent == part + 1) return true;
+    *recent = part + 1;
+    return SF_PUSH(list->found, part) == SF_OK;
 }
 
 static int rising(const void *a, const void *b) {
@@ -75,11 +78,11 @@ static int rising(const void *a, const void *b) {
 }
 
 sf_status sf_atlas_near_part(const sf_atlas *atlas, const sf_part *part, double reach, sf_indices *found) {
+    listing list = {.atlas = atlas, .found = found};
     found->count = 0;
     for (int k = 0, beads = bead_count(part); k < beads; k++) {
         sf_part bead = bead_of(part, k, beads);
-        if (!sf_balls_near(&atlas->balls, sf_part_center(&bead), sf_part_reach(&bead) + reach, list_part,
-                           &(listing){atlas, found}))
+        if (!sf_balls_near(&atlas->balls, sf_part_center(&bead), sf_part_reach(&bead) + reach, list_part, &list))
             return SF_NO_MEMORY;
     }
     SF_SORT(found, rising);

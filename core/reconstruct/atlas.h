@@ -1,6 +1,6 @@
-/* Which balls lie on a part, and which parts lie near a place. */
-#ifndef SF_RECONSTRUCT_BALLS_H
-#define SF_RECONSTRUCT_BALLS_H
+/* Finding the points on a part, and the parts near a place. */
+#ifndef SF_RECONSTRUCT_ATLAS_H
+#define SF_RECONSTRUCT_ATLAS_H
 
 #include "core/base/list.h"
 #include "core/index/balls.h"
