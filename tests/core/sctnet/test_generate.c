@@ -2,6 +2,7 @@
 
 #include "core/sctnet/train/example.h"
 #include "core/shapes/choose.h"
+#include "core/segment/evidence.h"
 #include "tests/support/suite.h"
 
 static sf_samples samples;
