@@ -10,6 +10,9 @@
 static const double WIDEST_MISS = 0.4, ELBOW_STEP = 0.25, LEAST_REDUCTION = 0.08, MOST_REDUCTION = 0.75;
 /* In radii: how far a fitted pipe may have run on into its fitting, which is tangent to it or nearly so. */
 static const double ELBOW_OVERRUN = 4, REDUCER_OVERRUN = 10;
+/* In radii. A cylinder that is wider than long may be a slice of the very fitting that is looked for, so its pairs rank
+ * after those of the pipes on either side. */
+static const double STUB_TRAVEL = 10;
 static const double STEEPEST_REDUCER = 1.2, MOST_KINK = 0.1; /* slope; radians */
 
 typedef struct {
@@ -137,13 +140,17 @@ static sf_status find_reducer(const sf_assembly *assembly, const gap *between, s
     return status;
 }
 
+static bool is_stub(const sf_part *pipe) {
+    return sf_part_length(pipe) < 2 * sf_part_radius(pipe);
+}
+
 static bool could_take_fitting(const sf_part *a, const sf_part *b, double slack, sf_joint *joint) {
     if (a->surface.type != SF_CYLINDER || b->surface.type != SF_CYLINDER) return false;
     sf_section first = sf_part_end(a, joint->end[0]), second = sf_part_end(b, joint->end[1]);
     sf_vec3 between = sf_sub(second.center, first.center);
     double widest = fmax(first.radius, second.radius), step = fabs(first.radius - second.radius), ahead[2];
     double cosine = fmin(-sf_dot(first.direction, second.direction), 1);
-    joint->travel = sf_norm(between) / widest;
+    joint->travel = sf_norm(between) / widest + (is_stub(a) + is_stub(b)) * STUB_TRAVEL;
     if (cosine > cos(MOST_KINK)) {
         double miss = sf_norm(sf_reject(between, first.direction));
         bool reduces = step > LEAST_REDUCTION * widest && step < MOST_REDUCTION * widest && miss < step + slack &&

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "core/sctnet/train/example.h"
-#include "core/shapes/choose.h"
 #include "core/segment/evidence.h"
+#include "core/shapes/choose.h"
 #include "tests/support/suite.h"
 
 static sf_samples samples;
