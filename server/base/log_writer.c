@@ -10,6 +10,7 @@
 
 enum {
     BUFFER_BYTES = 1 << 20, /* some 4,000 lines */
+    PAUSE_MS = 10,          /* between writes: waking for every line would slow small jobs on few cores */
     STOP_SECONDS = 1,
 };
 
@@ -48,6 +49,7 @@ static void *write_until_stopped(void *unused) {
         pthread_mutex_unlock(&lock);
         if (size == 0) return unused;
         write_lines(lines, lines + size);
+        poll(NULL, 0, PAUSE_MS);
     }
 }
 

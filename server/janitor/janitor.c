@@ -1,5 +1,6 @@
 #include "server/janitor/janitor.h"
 
+#include <malloc.h>
 #include <uv.h>
 
 #include "server/base/log.h"
@@ -10,6 +11,12 @@
 static void trim_caches(service *shared) {
     int most = shared->settings.cache_mb;
     cache_trim(shared->storage.scratch, most ? (uint64_t)most << 20 : UINT64_MAX);
+}
+
+/* Requests of every size leave holes in the heap, which would otherwise stay with the process for good. */
+static void trim_heap(service *shared) {
+    (void)shared;
+    malloc_trim(0);
 }
 
 static void drop_deleted_caches(service *shared) {
@@ -29,7 +36,8 @@ static const struct {
     void (*run)(service *shared);
     int seconds;
 } CHORES[] = {
-    {trim_caches, 2}, {drop_deleted_caches, 60}, {clear_orphans, 300}, {apply_retention, 60}, {uploads_expire, 60},
+    {trim_caches, 2},     {trim_heap, 5},        {drop_deleted_caches, 60},
+    {clear_orphans, 300}, {apply_retention, 60}, {uploads_expire, 60},
 };
 
 enum { CHORE_COUNT = sizeof CHORES / sizeof *CHORES };
