@@ -98,8 +98,9 @@ def test_webhook_tries_come_by_themselves_and_end(service, receiver):
     assert delivery(service, submit(service, receiver.url).json(202), attempts=2)["status"] == "failed"
     job = submit(service, receiver.url).json(202)
     delivery(service, job)
+    service.stop()
     run_sql(service, "UPDATE deliveries SET attempts = 12, due_at = 0 WHERE job = ?", job["id"])
-    state = delivery(service, job, attempts=13)
+    state = delivery(service.start(), job, attempts=13)
     assert state["status"] == "failed" and "500" in state["error"] and "next_attempt_at" not in state
 
 
