@@ -3,6 +3,7 @@ import shutil
 from data_folder import StuckCloud
 from harness import box, eventually, ply
 from observe import metric, samples
+from s3_proxy import Proxy, error
 
 
 def test_metrics_count_requests_and_jobs(launch):
@@ -57,3 +58,23 @@ def test_a_service_that_cannot_write_is_alive_but_not_ready(service):
     shutil.rmtree(service.data / "scratch")
     assert "cannot be written" in service.send("GET", "/readyz").problem(503, "not-ready")
     assert service.get("/healthz")["status"] == "ok"
+
+
+def test_readiness_asks_the_blob_store(bucket, launch):
+    with Proxy(bucket) as proxy:
+        service = launch("--blobs", bucket.url, env=proxy.env)
+        proxy.faults = {"GET .*/readiness": [error(404, "NoSuchBucket")]}
+        assert "blob store" in service.send("GET", "/readyz").problem(503, "not-ready")
+        assert service.get("/readyz")["status"] == "ok"
+        service.stop()
+
+
+def test_every_node_counts_the_same_queue_and_only_its_own_endings(cluster, launch):
+    api, other = launch("--role", "api", env=cluster), launch("--role", "api", env=cluster)
+    job = api.submit("cuboid", api.upload(ply(box())))
+    assert [metric(node, "scanfit_jobs", status="queued") for node in (api, other)] == [1, 1]
+    worker = launch("--role", "worker", env=cluster)
+    assert api.wait(job)["status"] == "succeeded"
+    eventually(lambda: [metric(node, "scanfit_jobs_ended_total") for node in (worker, api, other)] == [1, 0, 0])
+    assert "a worker" in worker.send("GET", "/v1/jobs").problem(404, "not-found")
+    assert worker.get("/readyz")["status"] == "ok"

@@ -7,6 +7,7 @@ import pytest
 
 from data_folder import StuckCloud, large_file, leftovers, needs_data_folder
 from harness import FORM, WAIT, box, eventually, form, ply, read_reply
+from observe import log_lines
 
 
 def assert_only_the_first_runs(service, jobs):
@@ -39,6 +40,7 @@ def test_interrupted_jobs_run_one_at_a_time_and_only_the_deadly_one_fails(launch
         service.stop(signal.SIGKILL)
     failed, second, third = map(service.start().wait, jobs)
     assert failed["error"]["type"].endswith("crashed") and "2 times" in failed["error"]["detail"]
+    assert eventually(lambda: log_lines(service, event="job", id=failed["id"], problem="crashed"))
     assert second["status"] == third["status"] == "succeeded"
     assert second["finished_at"] <= third["started_at"]
 
