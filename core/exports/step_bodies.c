@@ -49,14 +49,14 @@ static void close_loop(body *self) {
     sf_p21_item(self->file, &self->bounds, "%r", sf_p21_add(self->file, "%s('',%r,.T.)", kind, loop));
 }
 
-static void close_face(body *self, sf_ref surface, bool same_sense) {
+static void close_face(body *self, const char *name, sf_ref surface, bool same_sense) {
     if (self->edges.size) close_loop(self);
-    sf_ref face = sf_p21_add(self->file, "ADVANCED_FACE('',%l,%r,%b)", &self->bounds, surface, same_sense);
+    sf_ref face = sf_p21_add(self->file, "ADVANCED_FACE('%s',%l,%r,%b)", name, &self->bounds, surface, same_sense);
     sf_p21_item(self->file, &self->faces, "%r", face);
 }
 
-static void close_flat_face(body *self, sf_ref placement, bool same_sense) {
-    close_face(self, sf_p21_add(self->file, "PLANE('',%r)", placement), same_sense);
+static void close_flat_face(body *self, const char *name, sf_ref placement, bool same_sense) {
+    close_face(self, name, sf_p21_add(self->file, "PLANE('',%r)", placement), same_sense);
 }
 
 /* ---- Planes, cuboids and spheres ---- */
@@ -76,7 +76,7 @@ static void add_plane(body *self, const sf_shape *shape) {
     sf_frame frame = sf_frame_about(plane->normal);
     add_polygon(self, &plane->boundary);
     for (size_t i = 0; i < plane->holes.count; i++) add_polygon(self, &plane->holes.items[i]);
-    close_flat_face(self, sf_p21_placement(self->file, plane->center, &frame), true);
+    close_flat_face(self, "", sf_p21_placement(self->file, plane->center, &frame), true);
 }
 
 /* Bit k of a corner's number is set on the far side of axis k. */
@@ -99,7 +99,7 @@ static void add_cuboid(body *self, const sf_shape *shape) {
         follow(self, edges[first + (1 << v)][u], false);
         follow(self, edges[first][v], false);
         sf_frame frame = {{axis[u], axis[v], sf_cross(axis[u], axis[v])}};
-        close_flat_face(self, sf_p21_placement(self->file, corners[first].at, &frame), true);
+        close_flat_face(self, "", sf_p21_placement(self->file, corners[first].at, &frame), true);
     }
 }
 
@@ -107,7 +107,7 @@ static void add_cuboid(body *self, const sf_shape *shape) {
 static void close_whole_face(body *self, sf_ref surface, sf_vec3 pole) {
     sf_ref loop = sf_p21_add(self->file, "VERTEX_LOOP('',%r)", add_corner(self, pole).vertex);
     sf_p21_item(self->file, &self->bounds, "%r", sf_p21_add(self->file, "FACE_BOUND('',%r,.T.)", loop));
-    close_face(self, surface, true);
+    close_face(self, "", surface, true);
 }
 
 static void add_sphere(body *self, const sf_shape *shape) {
@@ -137,11 +137,11 @@ static void close_tube(body *self, const rim rims[2], sf_ref seam, sf_ref wall) 
     follow(self, seam, true);
     follow(self, rims[1].circle, false);
     follow(self, seam, false);
-    close_face(self, wall, true);
+    close_face(self, "", wall, true);
     for (int end = 0; end < 2 && rims[0].circle != rims[1].circle; end++) {
         if (!rims[end].circle) continue;
         follow(self, rims[end].circle, end);
-        close_flat_face(self, rims[end].placement, end);
+        close_flat_face(self, SF_LID_NAME, rims[end].placement, end);
     }
 }
 
@@ -178,13 +178,13 @@ static void add_apple(body *self, const sf_shape *shape, sf_ref placement) {
     }
     follow(self, arcs[0], true);
     follow(self, arcs[cuts - 1], false);
-    close_face(self, wall, true);
+    close_face(self, "", wall, true);
     if (cuts == 1) return;
     sf_ref core = add_line(self, &bottom, &top);
     for (int end = 0; end < 2; end++) {
         follow(self, arcs[end], end);
         follow(self, core, end);
-        close_flat_face(self, planes[end], end);
+        close_flat_face(self, SF_LID_NAME, planes[end], end);
     }
 }
 

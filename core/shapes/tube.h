@@ -4,6 +4,9 @@
 
 #include "core/shapes/mesh.h"
 
+/* The name of a STEP face that only closes a tube, to make it a solid. No scan saw it, so a prior leaves it out. */
+#define SF_LID_NAME "scanfit lid"
+
 typedef struct {
     sf_vec3 end[2], outward[2]; /* of the centre line, and its unit directions there */
     double radius[2];

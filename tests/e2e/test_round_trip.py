@@ -5,7 +5,7 @@ import pytest
 
 from data_folder import job_with_result
 from harness import FORM, WAIT, form, ply
-from sample_result import AWKWARD, GLOBAL_IDS, OTHERS, PIPEWORK, SURVEY, measure, placed, sample
+from sample_result import AWKWARD, GLOBAL_IDS, OTHERS, PIPEWORK, SURVEY, measure, pipe, placed, sample
 
 METRES = {"m": 1, "mm": 1e-3}
 
@@ -74,3 +74,10 @@ def test_shapes_ids_and_names_come_back_to_a_tenth_of_a_millimetre(service, kind
         nearest = min(found, key=lambda each: np.linalg.norm(each[1] * scale - centroid))
         assert nearest[1] * scale == pytest.approx(centroid, abs=1e-4), shape["id"]
         assert nearest[0] * scale ** (2 if shape["type"] == "plane" else 3) == pytest.approx(size, rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["step", "ifc"])
+def test_the_rim_of_a_flange_comes_back_without_the_lids_that_made_it_a_solid(service, kind):
+    job = job_with_result(service, {"shapes": [placed("rim", pipe((0, 0, 0), (0.025, 0, 0), 0.14), 0, 1)]})
+    prior = service.send("POST", "/v1/priors", service.send("GET", job["links"]["exports"][kind]).body).json(201)
+    assert [shape["type"] for shape in prior["shapes"]] == ["cylinder"]

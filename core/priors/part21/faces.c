@@ -64,8 +64,9 @@ static bool add_item(shell *it, sf_entity item);
 
 static void add_member(shell *it, sf_value reference) {
     if (!sf_enter(it->reader->work)) return;
-    sf_entity member = sf_follow_geometry(it->reader, reference);
-    if (!add_item(it, member)) sf_unsupported(it->reader, member, "face or shell");
+    sf_entity member = sf_follow(it->reader, reference);
+    if (!sf_value_is(member.first, SF_LID_NAME) && !add_item(it, sf_as_geometry(it->reader, member)))
+        sf_unsupported(it->reader, member, "face or shell");
     sf_leave(it->reader->work);
 }
 
