@@ -4,6 +4,8 @@
 
 #include "core/base/task.h"
 
+extern const sf_export_ops sf_step_export, sf_ifc_export, sf_pcf_export, sf_glb_export, sf_ply_export, sf_csv_export;
+
 static const sf_export_ops *const FORMATS[] = {&sf_step_export, &sf_ifc_export, &sf_pcf_export,
                                                &sf_glb_export,  &sf_ply_export, &sf_csv_export};
 

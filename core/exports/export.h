@@ -29,6 +29,4 @@ struct sf_export {
     size_t piece_count, next_piece;
 };
 
-extern const sf_export_ops sf_step_export, sf_ifc_export, sf_pcf_export, sf_glb_export, sf_ply_export, sf_csv_export;
-
 #endif

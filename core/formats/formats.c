@@ -7,6 +7,9 @@
 #include "core/formats/import.h"
 #include "core/formats/unwrap.h"
 
+extern const sf_format sf_depth_format, sf_e57_format, sf_las_format, sf_npy_format, sf_pcd_format, sf_ply_format,
+    sf_ptx_format, sf_text_format;
+
 /* The first that recognises a file reads it. The last takes what is left. */
 static const sf_format *const FORMATS[] = {&sf_ply_format,   &sf_las_format, &sf_e57_format, &sf_npy_format,
                                            &sf_depth_format, &sf_pcd_format, &sf_ptx_format, &sf_text_format};

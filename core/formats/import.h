@@ -66,9 +66,6 @@ typedef struct {
     sf_status (*read)(sf_import *import);
 } sf_format;
 
-extern const sf_format sf_depth_format, sf_e57_format, sf_las_format, sf_npy_format, sf_pcd_format, sf_ply_format,
-    sf_ptx_format, sf_text_format;
-
 /* Release it even after a failure. */
 sf_status sf_import_init(sf_import *import, sf_task *task, int source, const sf_import_options *options, int cache);
 void sf_import_release(sf_import *import);

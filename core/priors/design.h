@@ -55,8 +55,6 @@ typedef struct {
     sf_status (*read)(sf_design *design);
 } sf_design_format;
 
-extern const sf_design_format sf_glb_design, sf_ifc_design, sf_obj_design, sf_pcf_design, sf_step_design, sf_stl_design;
-
 /* Returns its index. Past a limit, these two give the work up. */
 uint32_t sf_design_add_entry(sf_design *design, sf_entry entry);
 void sf_design_add_instance(sf_design *design, sf_instance instance);

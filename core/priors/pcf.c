@@ -11,6 +11,8 @@ enum { MAX_PORTS = 4 };
 static const double JOINT = 0.001;
 /* Metres. A branch is set on a pipe whose centre line passes this close; both ends of that are rounded too. */
 static const double ON_PIPE = 0.01;
+/* The sine of the angle between a bend's chord and its tangent, below which rounding decides its plane. */
+static const double STRAIGHT = 1e-4;
 
 typedef struct {
     sf_vec3 at;
@@ -54,7 +56,7 @@ static bool is_pipework(const component *it) {
 static void add_bend(sf_work *work, const component *it, sf_body *body) {
     port from = it->ends[0], to = it->ends[1];
     sf_vec3 chord = sf_sub(to.at, from.at), in = sf_normalize(sf_sub(it->center, from.at)), axis = sf_cross(in, chord);
-    if (!it->has_center || sf_norm(axis) < 1e-4 * sf_norm(chord)) {
+    if (!it->has_center || sf_norm(axis) < STRAIGHT * sf_norm(chord)) {
         sf_problem(work, "the bend has no CENTRE-POINT off its chord");
         return;
     }

@@ -7,24 +7,38 @@
 #include "core/priors/design.h"
 #include "core/priors/mapping.h"
 
+extern const sf_design_format sf_glb_design, sf_ifc_design, sf_obj_design, sf_pcf_design, sf_step_design, sf_stl_design;
+
 /* The first that recognises a file reads it. */
 static const sf_design_format *const FORMATS[] = {&sf_glb_design, &sf_ifc_design, &sf_step_design,
                                                   &sf_stl_design, &sf_pcf_design, &sf_obj_design};
 
-/* Each allowance is a base and a share for each byte, so that a small file cannot cost much, and a large one no more
- * than its size. */
+/* Each limit is a base and a share for each byte, so that a small file cannot cost much, and a large one no more than
+ * its size. The bases leave room for small files that place many copies. */
+typedef struct {
+    double base, per_byte, most;
+} limit;
+
+static const limit JOB_STEPS = {5e8, 1000, INFINITY}, ALL_STEPS = {4e9, 1000, INFINITY}, JOB_BYTES = {4e8, 100, 8e9},
+                   SHAPES = {250e3, 0.5, 4e6};
+
+static size_t limit_for(const sf_design *design, limit it) {
+    return (size_t)fmin(it.base + it.per_byte * (double)design->size, it.most);
+}
+
 static void set_limits(sf_design *design) {
-    static const uint64_t MILLION = 1000000;
     design->allowance.task = design->task;
-    design->allowance.job_steps = 500 * MILLION + 1000 * design->size;
-    design->allowance.all_steps = 4000 * MILLION + 1000 * design->size;
-    design->allowance.job_bytes = (size_t)fmin(400e6 + 100 * (double)design->size, 8e9);
+    design->allowance.job_steps = limit_for(design, JOB_STEPS);
+    design->allowance.all_steps = limit_for(design, ALL_STEPS);
+    design->allowance.job_bytes = limit_for(design, JOB_BYTES);
     design->work.allowance = &design->allowance;
-    design->most_shapes = (size_t)fmin(250e3 + (double)design->size / 2, 4e6);
+    design->most_shapes = limit_for(design, SHAPES);
 }
 
 static sf_status read_design(sf_design *design, const char **format) {
+    char tried[SF_MESSAGE_SIZE] = "";
     for (size_t i = 0; i < sizeof FORMATS / sizeof(sf_design_format *); i++) {
+        snprintf(tried + strlen(tried), sizeof tried - strlen(tried), ", %s", FORMATS[i]->name);
         if (!FORMATS[i]->recognises(design->bytes, design->size)) continue;
         *format = FORMATS[i]->name;
         sf_status status = FORMATS[i]->read(design);
@@ -32,7 +46,7 @@ static sf_status read_design(sf_design *design, const char **format) {
     }
     if (strncmp(design->bytes, "PK\3\4", 4) == 0)
         return sf_fail(design->task, SF_BAD_INPUT, "the file is a zip archive: send the design that is in it");
-    return sf_fail(design->task, SF_BAD_INPUT, "the file is no design in JSON, STEP, IFC, PCF, STL, OBJ or GLB");
+    return sf_fail(design->task, SF_BAD_INPUT, "the file is no design in any of these formats: json%s", tried);
 }
 
 static int by_id(const void *left, const void *right) {

@@ -4,6 +4,8 @@
 
 /* A map may stretch a circle by this share before it counts as oval. Matrices in files often have four decimals. */
 static const double MAX_OVALITY = 0.01;
+/* Of a radius. A length or a difference below this is the rounding of doubles. */
+static const double ROUNDING = 1e-9;
 
 sf_vec3 sf_polygon_area(sf_polygon polygon) {
     sf_vec3 sum = {0};
@@ -46,7 +48,7 @@ static bool has_size(const sf_shape *shape) {
     if (!sf_is_tube(shape)) return true;
     sf_tube tube = sf_tube_of(shape);
     double widest = fmax(tube.radius[0], tube.radius[1]);
-    return tube.radius[0] >= 0 && tube.radius[1] >= 0 && widest > 0 && tube.length > 1e-9 * widest;
+    return tube.radius[0] >= 0 && tube.radius[1] >= 0 && widest > 0 && tube.length > ROUNDING * widest;
 }
 
 static bool is_in_range(const sf_shape *shape, sf_ball ball) {
@@ -66,7 +68,7 @@ void sf_body_add(sf_work *work, sf_body *body, sf_piece piece) {
 }
 
 static sf_shape straight(sf_vec3 start, sf_vec3 end, double start_radius, double end_radius) {
-    if (fabs(start_radius - end_radius) > 1e-9 * start_radius)
+    if (fabs(start_radius - end_radius) > ROUNDING * start_radius)
         return (sf_shape){.type = SF_CONE, .cone = {start, end, start_radius, end_radius}};
     return (sf_shape){.type = SF_CYLINDER, .cylinder = {.start = start, .end = end, .radius = start_radius}};
 }

@@ -2,6 +2,8 @@
 
 /* Radians. A narrower gap is the rounding of a seam. */
 static const double LEAST_GAP = 1e-3;
+/* Of a surface's size. Files print six digits or more, so a point this near the axis is on it. */
+static const double ON_AXIS = 1e-6;
 
 typedef struct {
     double start, sweep; /* of the least arc that holds everything */
@@ -19,7 +21,7 @@ static double angle_of(const protractor *tool, sf_vec3 point) {
     sf_vec3 q = sf_into_frame(&tool->frame, sf_sub(point, tool->surface->origin));
     double rho = sqrt(q.x * q.x + q.y * q.y);
     if (tool->of_tube) return atan2(q.z, rho - tool->surface->size[1]);
-    return rho > 1e-6 * (fabs(tool->surface->size[0]) + fabs(q.z)) ? atan2(q.y, q.x) : NAN;
+    return rho > ON_AXIS * (fabs(tool->surface->size[0]) + fabs(q.z)) ? atan2(q.y, q.x) : NAN;
 }
 
 static double step_between(double from, double to) {

@@ -6,6 +6,10 @@
 static const double SAME = 0.01;
 /* Radians. A wall that reaches this far round hides what is inside it. */
 static const double CLOSED = 0.8 * SF_TURN;
+/* The cosine of 8 degrees. It keeps a short tube, whose ends are both near any line through it, from lying across. */
+static const double PARALLEL = 0.99;
+/* The cosine of 60 degrees. A steeper tube is a hole in a wall, and a steeper plane no end of a pipe. */
+static const double STEEP = 0.5;
 
 typedef struct {
     double low, high;
@@ -48,7 +52,7 @@ static double radius_at(const sf_tube *tube, double height) {
 static bool holds_axis_of(const sf_tube *a, const sf_tube *b, double slack) {
     for (int k = 0; k < 2; k++)
         if (sf_norm(sf_reject(sf_sub(b->end[k], a->end[0]), a->outward[1])) > slack) return false;
-    return fabs(sf_dot(a->outward[1], b->outward[1])) > 0.99;
+    return fabs(sf_dot(a->outward[1], b->outward[1])) > PARALLEL;
 }
 
 /* Where `other` lies along the centre line of `base`, as lengths from its start; false unless they share that line. */
@@ -165,7 +169,7 @@ static bool is_drilled(const sf_piece *outer, const sf_piece *inner) {
         if (height < hole.radius[k] || height > wall.length - hole.radius[k] || reach > (1 + SAME) * wall.radius[0])
             return false;
     }
-    return hole.radius[0] < wall.radius[0] && fabs(sf_dot(wall.outward[1], hole.outward[1])) < 0.5;
+    return hole.radius[0] < wall.radius[0] && fabs(sf_dot(wall.outward[1], hole.outward[1])) < STEEP;
 }
 
 static void note_covers(void *context, size_t a, size_t b) {
@@ -237,7 +241,7 @@ static void note_cap(void *context, size_t a, size_t b) {
         double facing = sf_dot(plane->normal, tube.outward[k]), slack = 5 * SAME * widest(&tube);
         double short_by = sf_dot(sf_sub(tube.end[k], plane->center), plane->normal) / facing;
         double lean = sqrt(fmax(1 - facing * facing, 0)) / fabs(facing);
-        bool inside = fabs(facing) > 0.5 && fabs(short_by) <= tube.radius[k] * lean + fmin(slack, tube.length / 4) &&
+        bool inside = fabs(facing) > STEEP && fabs(short_by) <= tube.radius[k] * lean + fmin(slack, tube.length / 4) &&
                       sf_spend(state->tidy.work, 10 * plane->boundary.count);
         for (size_t i = 0; inside && i < plane->boundary.count; i++)
             inside = sf_norm(sf_reject(sf_sub(plane->boundary.vertices[i], tube.end[k]), tube.outward[k])) <=
