@@ -76,9 +76,9 @@ void log_writer_stop(void) {
 }
 
 void log_writer_add(const char *line) {
-    size_t length = line ? strlen(line) : BUFFER_BYTES;
+    size_t length = line ? strlen(line) : 0;
     pthread_mutex_lock(&lock);
-    if (waiting.size + length < BUFFER_BYTES) {
+    if (line && waiting.size + length < BUFFER_BYTES) {
         *(char *)mempcpy(waiting.buffers[waiting.filling] + waiting.size, line, length) = '\n';
         waiting.size += length + 1;
     } else {

@@ -105,7 +105,7 @@ static bool find_job(request *current, download *self) {
 }
 
 static bool read_result(request *current, download *self) {
-    if (!hold_memory(self)) return false;
+    if (current->memory_wanted) return false; /* so the result was not copied */
     sf_task *task = self->result ? sf_task_new(current->shared->pool) : NULL;
     if (!task) return api_fail_memory(&current->problem);
     bool read = api_result_read(task, self->result, strlen(self->result), &self->model, &current->problem);
@@ -188,12 +188,12 @@ static bool open_job_export(request *current, download *self) {
 }
 
 static bool choose_preview(request *current, download *self) {
+    self->format = sf_preview_format();
     const char *given = request_query(current, "points");
     long long points = USUAL_PREVIEW_POINTS;
     if (given && (!text_to_whole(given, &points) || points < 1 || points > MAX_PREVIEW_POINTS))
         return api_fail(&current->problem, API_INVALID, "points must be from 1 to %d, not \"%.40s\"",
                         MAX_PREVIEW_POINTS, given);
-    self->format = sf_preview_format();
     uint64_t room = memory_for_requests(current->shared->settings.memory_mb) / LOADED_POINT;
     self->source.preview_points = (uint64_t)points < room ? (size_t)points : room;
     return true;

@@ -1,3 +1,5 @@
+#include <stdatomic.h>
+
 #include "server/base/quota.h"
 #include "tests/support/suite.h"
 
@@ -13,8 +15,9 @@ START_TEST(an_owner_gets_three_quarters_and_others_the_rest) {
     quota_give_back(&first, 60);
     ck_assert(quota_take(&shared, &other, "bob", 10, 0));
     ck_assert_uint_eq(other.amount, 35);
-    quota_hold *holds[] = {&first, &second, &other};
-    for (size_t i = 0; i < sizeof holds / sizeof *holds; i++) quota_give_back(holds[i], 0);
+    quota_give_back(&first, 0);
+    quota_give_back(&second, 0);
+    quota_give_back(&other, 0);
     ck_assert_uint_eq(shared.used, 0);
     ck_assert(LIST_EMPTY(&shared.holds));
 }
@@ -33,7 +36,7 @@ static void *take_turns(void *context) {
         quota_hold hold = {0};
         int amount = 1 + round * 7 % SHARE;
         all->faults += !quota_take(&all->shared, &hold, "ann", (uint64_t)amount, PATIENCE_SECONDS);
-        all->faults += (all->held += amount) > SHARE;
+        all->faults += atomic_fetch_add(&all->held, amount) + amount > SHARE;
         sched_yield();
         all->held -= amount;
         quota_give_back(&hold, 0);
