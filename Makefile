@@ -177,7 +177,7 @@ bench:
 browser-scripts: $(WEB)/package-lock.json
 	@scripts/setup browser
 	$(ESBUILD) --platform=node --target=node18 --external:playwright-core --outdir=$(WEB)/tests \
-		tests/browser/test_*.ts tests/browser/time_job.ts
+		tests/browser/test_*.ts tests/browser/time_*.ts
 
 browser: $(BUILD)/scanfit browser-scripts
 	for test in $(WEB)/tests/test_*.js; do SCANFIT_BINARY=$< node $$test || exit 1; done

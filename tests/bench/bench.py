@@ -18,6 +18,7 @@ PAGE = ROOT / "docs/benchmarks.md"
 SECTIONS = {
     "peers": "Beside the peers",
     "jobs": "Jobs by size and interface",
+    "dashboard": "Large results in the dashboard",
     "readers": "Reading clouds",
     "designs": "Reading designs",
     "exports": "Exports, labels and previews",

@@ -37,11 +37,13 @@ export async function getPreview(address: string, signal: AbortSignal): Promise<
     order[i] = order[other];
     order[other] = i;
   }
-  order.forEach((from, to) => {
-    for (let axis = 0; axis < 3; axis++) preview.positions[3 * to + axis] = reals[3 * from + axis];
-    if (!labelled) return;
-    preview.labels[to] = wholes[3 * count + from];
-    preview.distances[to] = reals[4 * count + from];
-  });
+  const { positions, labels, distances } = preview;
+  for (let from = 0; from < count; from++) {
+    const to = order[from];
+    for (let axis = 0; axis < 3; axis++) positions[3 * to + axis] = reals[3 * from + axis];
+    if (!labelled) continue;
+    labels[to] = wholes[3 * count + from];
+    distances[to] = reals[4 * count + from];
+  }
   return preview;
 }

@@ -3,7 +3,7 @@ import { button, fill, h, swatch, toggle } from "../ui/dom";
 import { fixed, type Lengths, words } from "../ui/format";
 import { Table } from "../ui/table";
 import { describe } from "./details";
-import type { Listing, Row } from "./rows";
+import { type Listing, mentions, type Row } from "./rows";
 
 export class Panel {
   readonly element = h("aside", "panel");
@@ -85,7 +85,7 @@ export class Panel {
   private filter() {
     const text = this.search.value.trim().toLowerCase();
     const passes = (row: Row) =>
-      (this.groups.size === 0 || this.groups.has(row.group)) && row.searchable.includes(text);
+      (this.groups.size === 0 || this.groups.has(row.group)) && (!text || mentions(row, text));
     this.matching = text || this.groups.size ? this.listing.rows.filter(passes) : undefined;
     this.table.show(this.matching ?? this.listing.rows);
     this.select(undefined);

@@ -51,6 +51,8 @@ class Presenter {
   private readonly controls: ViewControls;
   /** For each item. */
   private readonly statuses: Status[];
+  /** Likewise, for the present colouring. */
+  private colours: string[] = [];
 
   constructor(
     private readonly result: Result,
@@ -68,22 +70,27 @@ class Presenter {
     this.controls = new ViewControls(viewer, colourings, lengths, () => {
       // Solid shapes would cover the points that lie just inside them.
       this.controls.setLayer("shapes", this.controls.colouring !== "distance");
-      this.present();
+      this.recolour();
     });
     viewer.onPick = (item) => panel.selectItem(item);
     panel.onChoose = (row) => viewer.flyTo(row.items);
     panel.onChange = () => this.present();
   }
 
-  present() {
+  recolour() {
+    this.colours = this.statuses.map((_, item) => this.colourOf(item));
+    this.explainColours();
+    this.present();
+  }
+
+  private present() {
     const { selected, matching } = this.panel;
     const [chosen, passing] = [new Set(selected?.items), matching && new Set(matching.flatMap((row) => row.items))];
-    this.statuses.forEach((_, item) => {
+    this.colours.forEach((colour, item) => {
       const rest = passing && !passing.has(item) ? Emphasis.Faded : Emphasis.Normal;
-      this.viewer.paint(item, this.colourOf(item), chosen.has(item) ? Emphasis.Selected : rest);
+      this.viewer.paint(item, colour, chosen.has(item) ? Emphasis.Selected : rest);
     });
     this.viewer.setTags(this.tags());
-    this.explainColours();
   }
 
   private colourOf(item: number) {
@@ -161,7 +168,7 @@ export async function showResult(
     );
     leaving.addEventListener("abort", () => viewer.dispose());
     scene.prepend(viewer.element);
-    new Presenter(result, lengths, viewer, panel).present();
+    new Presenter(result, lengths, viewer, panel).recolour();
     viewer.overview("z");
   } catch (error) {
     notices.append(warningNotice(`The 3D view, which needs WebGL 2, could not start: ${(error as Error).message}`));

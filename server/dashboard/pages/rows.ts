@@ -14,8 +14,8 @@ export interface Row {
   items: number[];
   shapes: Shape[];
   report?: ReportRow;
-  /** In lower case. */
-  searchable: string;
+  /** Made by `mentions`, when it is first needed. */
+  searchable?: string;
 }
 
 export interface Listing {
@@ -26,6 +26,10 @@ export interface Listing {
 }
 
 function row(name: string, group: string, items: number[], shapes: Shape[], report?: ReportRow): Row {
+  return { name, group, items, shapes, report, searchable: undefined };
+}
+
+function searchableText({ name, group, shapes, report }: Row) {
   const sizes = shapes.map((shape) => shape.type === "cylinder" && shape.nominal && `DN ${shape.nominal.dn}`);
   const texts = [
     name,
@@ -36,7 +40,13 @@ function row(name: string, group: string, items: number[], shapes: Shape[], repo
     ...sizes,
     ...shapes.map((shape) => shape.id),
   ];
-  return { name, group, items, shapes, report, searchable: texts.filter(Boolean).join(" ").toLowerCase() };
+  return texts.filter(Boolean).join(" ").toLowerCase();
+}
+
+/** Takes text in lower case. */
+export function mentions(row: Row, text: string) {
+  row.searchable ??= searchableText(row);
+  return row.searchable.includes(text);
 }
 
 export const lengthOf = ({ start, end }: { start: number[]; end: number[] }) => vector(start).distanceTo(vector(end));
@@ -132,7 +142,8 @@ export function reportListing({ shapes, report = [] }: Result, lengths: Lengths)
     );
   });
   const additions = shapes.flatMap((shape, item) => (shape.prior_id ? [] : row(shape.id, "added", [item], [shape])));
-  const rank = (row: Row) => Object.keys(STATUS_COLOURS).indexOf(row.group);
+  const statuses = Object.keys(STATUS_COLOURS);
+  const rank = (row: Row) => statuses.indexOf(row.group);
   return {
     title: "Report",
     groups: STATUS_COLOURS,

@@ -20,6 +20,15 @@ function spacer(rows: number) {
   return element;
 }
 
+function sorted<Row>(rows: Row[], column: Column<Row>, sign: number) {
+  const keyed = rows.map((row) => ({ row, key: column.key(row) }));
+  keyed.sort(({ key: first }, { key: second }) => {
+    if (first == null || second == null) return Number(first == null) - Number(second == null);
+    return sign * (typeof first === "number" ? first - Number(second) : COLLATOR.compare(first, String(second)));
+  });
+  return keyed.map(({ row }) => row);
+}
+
 export class Table<Row> {
   readonly element = h("div", { className: "table", tabIndex: 0 });
   private readonly body = h("tbody");
@@ -48,15 +57,7 @@ export class Table<Row> {
   }
 
   show(rows: Row[]) {
-    this.rows = [...rows];
-    if (this.order) {
-      const { column, sign } = this.order;
-      this.rows.sort((a, b) => {
-        const [first, second] = [a, b].map(this.columns[column].key);
-        if (first == null || second == null) return Number(first == null) - Number(second == null);
-        return sign * (typeof first === "number" ? first - Number(second) : COLLATOR.compare(first, String(second)));
-      });
-    }
+    this.rows = this.order ? sorted(rows, this.columns[this.order.column], this.order.sign) : rows;
     this.element.scrollTop = 0;
     this.draw();
   }

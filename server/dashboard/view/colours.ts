@@ -29,11 +29,16 @@ export const BARE_SCAN = "#aebbd0";
 /** From on the shape to far from it. Lightness rises throughout, so that it reads without colour vision too. */
 export const DISTANCE_RAMP = ["#33508f", "#2596a8", "#6fd07a", "#fff04d"];
 
+const muted = (colour: string) => `#${new Color(colour).lerp(new Color(UNLABELLED), 0.85).getHexString()}`;
 /** Planes that need no attention are muted, so that what does stands out against the walls. */
-export function statusColour(status: Status, shape: Shape) {
-  const calm = shape.type === "plane" && (status === "as_designed" || status === "added");
-  return `#${new Color(STATUS_COLOURS[status]).lerp(new Color(UNLABELLED), calm ? 0.85 : 0).getHexString()}`;
-}
+const PLANE_COLOURS = {
+  ...STATUS_COLOURS,
+  as_designed: muted(STATUS_COLOURS.as_designed),
+  added: muted(STATUS_COLOURS.added),
+};
+
+export const statusColour = (status: Status, shape: Shape) =>
+  (shape.type === "plane" ? PLANE_COLOURS : STATUS_COLOURS)[status];
 
 /** Steps of the golden angle keep any run of segments far apart in hue. */
 export function segmentColour(index: number, shape: Shape) {

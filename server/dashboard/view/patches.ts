@@ -3,11 +3,10 @@ import { Vector3 } from "three";
 import type { Geometry } from "../api/types";
 
 const TURN = 2 * Math.PI;
-const SIDES = 24;
 
 export interface Patch {
-  /** How many strips along u and v make it look smooth. */
-  steps: [number, number];
+  /** How far it curves along u and along v, in turns. */
+  turns: [number, number];
   /** Takes u and v from 0 to 1. */
   at(u: number, v: number): { position: Vector3; normal: Vector3 };
 }
@@ -28,7 +27,7 @@ function around(first: Vector3, second: Vector3, angle: number) {
 export function parallelogram(corner: Vector3, along: Vector3, across: Vector3): Patch {
   const normal = along.clone().cross(across).normalize();
   return {
-    steps: [1, 1],
+    turns: [0, 0],
     at: (u, v) => ({ position: corner.clone().addScaledVector(along, u).addScaledVector(across, v), normal }),
   };
 }
@@ -53,7 +52,7 @@ function tube(shape: Of<"cylinder" | "cone">, startRadius: number, endRadius: nu
   const [first, second] = perpendiculars(axis);
   const lean = Math.atan2(startRadius - endRadius, start.distanceTo(end));
   return {
-    steps: [SIDES, 1],
+    turns: [1, 0],
     at(u, v) {
       const outward = around(first, second, TURN * u);
       const radius = startRadius + v * (endRadius - startRadius);
@@ -67,7 +66,7 @@ function tube(shape: Of<"cylinder" | "cone">, startRadius: number, endRadius: nu
 
 function ball({ center, radius }: Of<"sphere">): Patch {
   return {
-    steps: [SIDES, SIDES / 2],
+    turns: [1, 1 / 2],
     at(u, v) {
       const normal = new Vector3().setFromSphericalCoords(1, Math.PI * v, TURN * u);
       return { position: vector(center).addScaledVector(normal, radius), normal };
@@ -80,7 +79,7 @@ function bend(torus: Of<"torus">): Patch {
   const side = axis.clone().cross(start);
   const turns = torus.sweep_deg / 360;
   return {
-    steps: [SIDES, Math.ceil(SIDES * turns)],
+    turns: [1, turns],
     at(u, v) {
       const spoke = around(start, side, TURN * turns * v);
       const normal = around(spoke, axis, TURN * u);

@@ -116,9 +116,8 @@ export class Viewer {
     });
     if (design) this.addModel(this.layers.design, GHOST, { ...design, place: local.clone().multiply(design.place) });
     this.addPoints(shapes);
-    this.sample = samplePoints(
-      preview.count ? preview.positions : built.edges.positions.concat(built.curved.positions),
-    );
+    const corners = () => [built.edges, built.curved].flatMap(({ positions }) => samplePoints(positions.values));
+    this.sample = preview.count ? samplePoints(preview.positions) : corners();
     const whole = extentOf(this.sample).getBoundingSphere(new Sphere());
     this.radius = whole.radius ||= 1;
     this.heading = headingOf(shapes);
@@ -213,8 +212,7 @@ export class Viewer {
   }
 
   private addModel(layer: Group, finishes: Finishes, { shapes, place }: Design) {
-    const model = new Model(place);
-    for (const { geometry, item } of shapes) model.add(geometry, item);
+    const model = new Model(shapes, place);
     for (const part of ["curved", "boxes", "sheets", "edges"] as const) {
       if (model[part].indices.length === 0) continue;
       const Kind = part === "edges" ? LineSegments : Mesh;
