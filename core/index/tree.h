@@ -65,6 +65,10 @@ static inline double sf_box_radius(const sf_box *box) {
     return sf_distance(sf_box_centre(box), (sf_vec3){box->min[0], box->min[1], box->min[2]});
 }
 
+static inline sf_tree_point sf_tree_point_at(sf_vec3 position, uint32_t index) {
+    return (sf_tree_point){{(float)position.x, (float)position.y, (float)position.z}, index};
+}
+
 static inline sf_vec3 sf_tree_position(const sf_tree_point *point) {
     return (sf_vec3){point->at[0], point->at[1], point->at[2]};
 }

@@ -1,5 +1,6 @@
 /* One-to-one matching by augmenting chains: a part takes a piece, the part that held it looks for another, and so on.
  */
+#include "core/index/members.h"
 #include "core/reconstruct/pairs.h"
 
 enum {
@@ -13,47 +14,72 @@ typedef struct {
     const sf_design *design;
     const sf_pairs *pairs;
     int *chosen;
-    int32_t *first_holder, *next_holder; /* lists of parts, for each piece */
+    sf_balls *suitors; /* for each piece, its pairs as placed: one floor may be wanted by thousands of tiles */
     bool *in_chain;
     int steps;
 } assignment;
 
-static void choose(const assignment *state, int32_t part, int pair) {
-    if (state->chosen[part] != SF_NONE) {
-        int32_t *link = &state->first_holder[state->pairs[part].items[state->chosen[part]].piece];
-        while (*link != part) link = &state->next_holder[*link];
-        *link = state->next_holder[part];
+/* A pair's slot is its part times SF_MOST_PAIRS, plus its place among the part's pairs. */
+static sf_part placed_at(const assignment *state, uint32_t slot) {
+    uint32_t part = slot / SF_MOST_PAIRS;
+    return sf_part_shifted(&state->design->parts[part].part, state->pairs[part].items[slot % SF_MOST_PAIRS].shift);
+}
+
+static sf_status index_suitors(assignment *state, const sf_assembly *assembly, sf_arena *arena) {
+    size_t slots = state->design->count * SF_MOST_PAIRS, pieces = assembly->pieces.count;
+    int32_t *wanted = sf_arena_alloc(arena, slots, sizeof *wanted);
+    uint32_t *starts = sf_arena_alloc(arena, pieces + 1, sizeof *starts),
+             *members = sf_arena_alloc(arena, slots, sizeof *members);
+    sf_tree_point *centres = sf_arena_alloc(arena, slots, sizeof *centres);
+    float *reaches = sf_arena_alloc(arena, slots, sizeof *reaches);
+    state->suitors = sf_arena_zeroed(arena, pieces, sizeof(sf_balls));
+    if (arena->failed) return SF_NO_MEMORY;
+    for (size_t slot = 0; slot < slots; slot++) {
+        const sf_pairs *pairs = &state->pairs[slot / SF_MOST_PAIRS];
+        wanted[slot] = (int)(slot % SF_MOST_PAIRS) < pairs->count ? pairs->items[slot % SF_MOST_PAIRS].piece : SF_NONE;
     }
-    state->chosen[part] = pair;
-    if (pair == SF_NONE) return;
-    int32_t *first = &state->first_holder[state->pairs[part].items[pair].piece];
-    state->next_holder[part] = *first;
-    *first = part;
+    sf_status status = sf_list_members(assembly->task, wanted, slots, pieces, starts, members);
+    for (size_t m = 0; status == SF_OK && m < starts[pieces]; m++) {
+        sf_part placed = placed_at(state, members[m]);
+        centres[m] = sf_tree_point_at(sf_part_center(&placed), members[m]);
+        reaches[members[m]] = (float)sf_part_reach(&placed);
+    }
+    for (size_t p = 0; p < pieces && status == SF_OK; p++)
+        if (starts[p + 1] - starts[p] > 1) /* a lone suitor has no rival */
+            status = sf_balls_build(assembly->task, centres + starts[p], reaches, starts[p + 1] - starts[p], arena,
+                                    &state->suitors[p]);
+    return status;
 }
 
 static double value_held(const assignment *state, int32_t part) {
     return state->chosen[part] == SF_NONE ? 0 : state->pairs[part].items[state->chosen[part]].value;
 }
 
+typedef struct {
+    const assignment *state;
+    sf_part placed;
+    int32_t rival;
+} challenge;
+
+static bool note_rival(void *context, const sf_tree_point *suitor) {
+    static const double MOST_SHARED = 0.3; /* parts in line overlap a little, as their shifts are rough */
+    challenge *claim = context;
+    int32_t holder = (int32_t)(suitor->index / SF_MOST_PAIRS);
+    if (claim->state->chosen[holder] != (int)(suitor->index % SF_MOST_PAIRS)) return true;
+    sf_part other = placed_at(claim->state, suitor->index);
+    double shares[2];
+    sf_parts_overlap(&claim->placed, &other, shares);
+    if (other.surface.type != SF_SPHERE && fmax(shares[0], shares[1]) <= MOST_SHARED) return true;
+    claim->rival = claim->rival == SF_NONE ? holder : SEVERAL;
+    return claim->rival != SEVERAL;
+}
+
 /* The part that holds the stretch which a pair wants: SF_NONE, one, or SEVERAL. */
 static int32_t rival_of(const assignment *state, int32_t part, const sf_pair *pair) {
-    static const double MOST_SHARED = 0.3; /* parts in line overlap a little, as their shifts are rough */
-    sf_part placed = sf_part_shifted(&state->design->parts[part].part, pair->shift);
-    int32_t rival = SF_NONE;
-    for (int32_t holder = state->first_holder[pair->piece]; holder != SF_NONE; holder = state->next_holder[holder]) {
-        sf_part other = sf_part_shifted(&state->design->parts[holder].part,
-                                        state->pairs[holder].items[state->chosen[holder]].shift);
-        bool divisible = other.surface.type != SF_SPHERE;
-        if (divisible && sf_distance(sf_part_center(&placed), sf_part_center(&other)) >
-                             sf_part_reach(&placed) + sf_part_reach(&other))
-            continue;
-        double shares[2];
-        sf_parts_overlap(&placed, &other, shares);
-        if (divisible && fmax(shares[0], shares[1]) <= MOST_SHARED) continue;
-        if (rival != SF_NONE) return SEVERAL;
-        rival = holder;
-    }
-    return rival;
+    challenge claim = {state, sf_part_shifted(&state->design->parts[part].part, pair->shift), SF_NONE};
+    sf_balls_near(&state->suitors[pair->piece], sf_part_center(&claim.placed), sf_part_reach(&claim.placed), note_rival,
+                  &claim);
+    return claim.rival;
 }
 
 /* Finds a pair for a part that has none, so that the chain gains more than `owed`; or changes nothing. */
@@ -68,12 +94,12 @@ static bool reseat(assignment *state, int32_t part, double owed, int depth) {
         if (rival == SEVERAL || (rival != SF_NONE && (state->in_chain[rival] || depth == LONGEST_CHAIN))) continue;
         int held = rival == SF_NONE ? SF_NONE : state->chosen[rival];
         double debt = owed - pair->value + (rival == SF_NONE ? 0 : value_held(state, rival));
-        if (rival != SF_NONE) choose(state, rival, SF_NONE);
-        choose(state, part, k);
+        if (rival != SF_NONE) state->chosen[rival] = SF_NONE;
+        state->chosen[part] = k;
         seated = rival == SF_NONE || reseat(state, rival, debt, depth + 1) || debt < -LEAST_GAIN;
         if (seated) break;
-        choose(state, part, SF_NONE);
-        choose(state, rival, held);
+        state->chosen[part] = SF_NONE;
+        state->chosen[rival] = held;
     }
     state->in_chain[part] = false;
     return seated;
@@ -83,15 +109,8 @@ sf_status sf_assign_pairs(const sf_design *design, const sf_assembly *assembly, 
     sf_arena arena = {0};
     size_t count = design->count;
     sf_ranked *order = sf_arena_alloc(&arena, count, sizeof *order);
-    assignment state = {design,
-                        pairs,
-                        chosen,
-                        sf_arena_alloc(&arena, assembly->pieces.count, sizeof(int32_t)),
-                        sf_arena_alloc(&arena, count, sizeof(int32_t)),
-                        sf_arena_zeroed(&arena, count, sizeof(bool)),
-                        0};
-    sf_status status = arena.failed ? SF_NO_MEMORY : SF_OK;
-    for (size_t p = 0; p < assembly->pieces.count && status == SF_OK; p++) state.first_holder[p] = SF_NONE;
+    assignment state = {design, pairs, chosen, .in_chain = sf_arena_zeroed(&arena, count, sizeof(bool))};
+    sf_status status = arena.failed ? SF_NO_MEMORY : index_suitors(&state, assembly, &arena);
     for (uint32_t i = 0; i < count && status == SF_OK; i++)
         chosen[i] = SF_NONE, order[i] = (sf_ranked){pairs[i].count ? -pairs[i].items[0].value : 0, i};
     if (status == SF_OK) qsort(order, count, sizeof *order, sf_lowest_first);
@@ -101,8 +120,8 @@ sf_status sf_assign_pairs(const sf_design *design, const sf_assembly *assembly, 
         double value = value_held(&state, part);
         if (held == 0) continue;
         state.steps = 0;
-        choose(&state, part, SF_NONE);
-        if (!reseat(&state, part, value, 0)) choose(&state, part, held);
+        chosen[part] = SF_NONE;
+        if (!reseat(&state, part, value, 0)) chosen[part] = held;
     }
     sf_arena_release(&arena);
     return status;

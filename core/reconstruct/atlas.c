@@ -48,8 +48,7 @@ sf_status sf_atlas_build(sf_task *task, const sf_part *const *parts, size_t coun
     for (uint32_t p = 0; p < count; p++)
         for (int k = 0, beads = parts[p] ? bead_count(parts[p]) : 0; k < beads; k++, made++) {
             sf_part bead = bead_of(parts[p], k, beads);
-            sf_vec3 center = sf_part_center(&bead);
-            points[made] = (sf_tree_point){{(float)center.x, (float)center.y, (float)center.z}, made};
+            points[made] = sf_tree_point_at(sf_part_center(&bead), made);
             radii[made] = (float)sf_part_reach(&bead);
             atlas->parts[made] = p;
         }

@@ -148,14 +148,15 @@ double sf_part_along(const sf_part *part, sf_vec3 point) {
     return sf_part_middle(part) + remainder(atan2(q.y, q.x) - sf_part_middle(part), 2 * SF_PI);
 }
 
-sf_vec3 sf_spine_point(const sf_part *part, double along, double across) {
+/* By shares of the bounds, from 0 to 1. */
+static sf_vec3 spine_point(const sf_part *part, double along, double across) {
     if (sf_is_tube(part)) return sf_part_section(part, between(part->span, along)).center;
     return global(part, (sf_vec3){between(part->span, along), between(part->breadth, across), 0});
 }
 
 sf_vec3 sf_surface_point(const sf_part *part, double along, double across) {
     double cosine = cos(2 * SF_PI * across), sine = sin(2 * SF_PI * across);
-    if (part->surface.type == SF_PLANE) return sf_spine_point(part, along, across);
+    if (part->surface.type == SF_PLANE) return spine_point(part, along, across);
     if (part->surface.type == SF_SPHERE) {
         double height = 2 * along - 1, ring = sqrt(1 - height * height);
         return global(part, sf_scale((sf_vec3){ring * cosine, ring * sine, height}, part->surface.size[0]));
@@ -166,7 +167,7 @@ sf_vec3 sf_surface_point(const sf_part *part, double along, double across) {
 }
 
 sf_vec3 sf_part_center(const sf_part *part) {
-    return sf_spine_point(part, 0.5, 0.5);
+    return spine_point(part, 0.5, 0.5);
 }
 
 sf_vec3 sf_spine_foot(const sf_part *part, sf_vec3 point) {
@@ -192,7 +193,7 @@ int sf_spine_normals(const sf_part *part, sf_vec3 point, sf_vec3 normals[3]) {
 int sf_spine_marks(const sf_part *part, sf_vec3 marks[4]) {
     static const double ALONG[4] = {0, 1, 0.5, 0.5}, ACROSS[4] = {0.5, 0.5, 0, 1};
     int count = part->surface.type == SF_PLANE ? 4 : part->surface.type == SF_TORUS ? 3 : sf_is_straight(part) ? 2 : 1;
-    for (int k = 0; k < count; k++) marks[k] = sf_spine_point(part, ALONG[k], ACROSS[k]);
+    for (int k = 0; k < count; k++) marks[k] = spine_point(part, ALONG[k], ACROSS[k]);
     return count;
 }
 
@@ -267,7 +268,7 @@ void sf_parts_overlap(const sf_part *a, const sf_part *b, double shares[2]) {
     const sf_part *small = swapped ? b : a, *large = swapped ? a : b;
     int taken = 0, within = 0;
     for (int k = 0; k < SAMPLES; k++) {
-        sf_vec3 point = sf_spine_point(small, (k + 0.5) / SAMPLES, (k * STRIDE % SAMPLES + 0.5) / SAMPLES);
+        sf_vec3 point = spine_point(small, (k + 0.5) / SAMPLES, (k * STRIDE % SAMPLES + 0.5) / SAMPLES);
         if (small->outline && sf_part_beyond(small, point) > 0) continue;
         taken++;
         within += sf_part_beyond(large, point) == 0;

@@ -54,8 +54,7 @@ sf_section sf_part_end(const sf_part *part, int end);
 /* Where a point lies along a tube, in the unit of its span. */
 double sf_part_along(const sf_part *part, sf_vec3 point);
 
-/* A point of the spine or of the surface, by shares of the bounds from 0 to 1. A plane's may be outside its outline. */
-sf_vec3 sf_spine_point(const sf_part *part, double along, double across);
+/* A point of the surface, by shares of the bounds from 0 to 1. A plane's may be outside its outline. */
 sf_vec3 sf_surface_point(const sf_part *part, double along, double across);
 sf_vec3 sf_part_center(const sf_part *part);
 /* The nearest point of the spine, taken without its bounds or with them. */

@@ -41,7 +41,8 @@ void sf_walk_clear(sf_walk *walk) {
     walk->visited_count = walk->count = 0;
 }
 
-double sf_sprout_saving(const sf_partition *partition, const sf_patch *sprout, uint32_t point, double distance) {
+/* Nats saved by moving a point, at this distance from the sprout, to it. */
+static double saving_of(const sf_partition *partition, const sf_patch *sprout, uint32_t point, double distance) {
     double cost = sf_patch_cost(sprout, distance);
     if (partition->labels[point] == SF_CLUTTER) return sf_clutter_cost(&partition->graph->locales[point]) - cost;
     const sf_patch *owner = &partition->patches[partition->labels[point]];
@@ -56,7 +57,7 @@ static bool admits(const sf_partition *partition, const sf_patch *sprout, uint32
     if (locale->thickness < SF_TRUSTED_THICKNESS && sprout->sigma > DECISIVE_SIGMA * locale->reach &&
         fabs(sf_dot(sf_graph_normal(partition->graph, point), sf_view_normal(view, i))) < CROSSING)
         return false;
-    return partition->labels[point] == SF_CLUTTER || sf_sprout_saving(partition, sprout, point, view->distance[i]) > 0;
+    return partition->labels[point] == SF_CLUTTER || saving_of(partition, sprout, point, view->distance[i]) > 0;
 }
 
 /* Takes as many of the points as fit, and asks for what the flood will need of them. */
@@ -104,8 +105,8 @@ static double worth_of(const sf_partition *partition, const sf_patch *sprout, co
             own += walk->state[other] == SF_MEMBER;
             clutter += walk->state[other] != SF_MEMBER && partition->labels[other] == SF_CLUTTER;
         }
-        saved += sf_sprout_saving(partition, sprout, point,
-                                  sf_surface_distance(&sprout->surface, sf_graph_point(graph, point)));
+        saved +=
+            saving_of(partition, sprout, point, sf_surface_distance(&sprout->surface, sf_graph_point(graph, point)));
         saved += sf_membership(own, clutter);
         precision += sf_clutter_cost(&graph->locales[point]) - sprout->log_sigma;
     }

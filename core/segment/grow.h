@@ -49,8 +49,4 @@ typedef struct {
 void sf_grow(const sf_partition *partition, const uint32_t *starts, size_t start_count, const sf_axes *hints,
              const sf_sowing *plan, sf_walk *walk, sf_sprout *sprout);
 
-/* Nats saved by moving a point, at this distance from the sprout, to it. It joins if that is above zero, or if it is
- * clutter and within the sprout's band. */
-double sf_sprout_saving(const sf_partition *partition, const sf_patch *sprout, uint32_t point, double distance);
-
 #endif

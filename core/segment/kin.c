@@ -46,8 +46,7 @@ static sf_status place_patch(void *context, size_t index, int thread) {
         around.radius = fmax(around.radius, sf_distance(around.centre, samples[k]));
     pairs->kin->balls[index] = around;
     for (size_t k = 0, slot = INDEXED * index; k < INDEXED; k++, slot++) {
-        sf_vec3 at = member_at(partition, patch, k, PROBES);
-        pairs->points[slot] = (sf_tree_point){{(float)at.x, (float)at.y, (float)at.z}, (uint32_t)slot};
+        pairs->points[slot] = sf_tree_point_at(member_at(partition, patch, k, PROBES), (uint32_t)slot);
         pairs->radii[slot] = (float)(NEAR_SIGMAS * patch->sigma);
     }
     return SF_OK;

@@ -1,5 +1,9 @@
 #include "core/sctnet/train/solid.h"
 
+static bool is_level(const sf_edge *side) {
+    return side->sweep == 0 && fabs(side->start.y - side->end.y) < 1e-12;
+}
+
 static void bound_contour(const sf_contour *contour, sf_vec3 *low, sf_vec3 *high) {
     enum { PROBES = 16 };
     *low = *high = contour->edges[0].start;
@@ -20,7 +24,7 @@ void sf_solid_bound(sf_solid *solid) {
 }
 
 int32_t sf_face_of(const sf_body *body, int solid, int plan_edge, int side_edge) {
-    if (sf_is_level(&body->solids[solid].side.edges[side_edge])) plan_edge = 0;
+    if (is_level(&body->solids[solid].side.edges[side_edge])) plan_edge = 0;
     return (solid * SF_MAX_EDGES + plan_edge) * SF_MAX_EDGES + side_edge;
 }
 
@@ -28,7 +32,7 @@ sf_shape_type sf_face_type(const sf_body *body, int32_t face) {
     const sf_solid *solid = &body->solids[face / (SF_MAX_EDGES * SF_MAX_EDGES)];
     const sf_edge *plan = &solid->plan.edges[face / SF_MAX_EDGES % SF_MAX_EDGES];
     const sf_edge *side = &solid->side.edges[face % SF_MAX_EDGES];
-    if (sf_is_level(side)) return SF_PLANE;
+    if (is_level(side)) return SF_PLANE;
     if (!plan->sweep) return side->sweep ? SF_CYLINDER : SF_PLANE;
     if (!side->sweep) return fabs(side->start.x - side->end.x) < 1e-9 ? SF_CYLINDER : SF_CONE;
     return fabs(side->centre.x + copysign(plan->radius, plan->sweep)) < 1e-6 ? SF_SPHERE : SF_TORUS;

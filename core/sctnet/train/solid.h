@@ -31,9 +31,6 @@ void sf_solid_bound(sf_solid *solid);
 /* A number of its own for each face. */
 int32_t sf_face_of(const sf_body *body, int solid, int plan_edge, int side_edge);
 sf_shape_type sf_face_type(const sf_body *body, int32_t face);
-static inline bool sf_is_level(const sf_edge *side) {
-    return side->sweep == 0 && fabs(side->start.y - side->end.y) < 1e-12;
-}
 
 /* Whether a point on the surface of one solid is on the surface of the body. */
 bool sf_body_shows(const sf_body *body, int solid, sf_vec3 point);
