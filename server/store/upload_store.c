@@ -134,6 +134,11 @@ static transaction *write_as(database *rows, const char *owner) {
     return write;
 }
 
+#define STAGE_NOW WAITING_STAGE("jobs.id")
+#define RESTAGE_WAITING_JOBS                                             \
+    "UPDATE jobs SET stage = " STAGE_NOW ", revision = next_revision() " \
+    "WHERE status = 'queued' AND id IN (SELECT job FROM job_inputs WHERE file = ?1)"
+
 static store_status end_processing(database *rows, transaction *write, const char *owner, const char *id,
                                    const upload_outcome *outcome) {
     if (!sql_run(write,
@@ -142,11 +147,7 @@ static store_status end_processing(database *rows, transaction *write, const cha
                  SQL_VALUES(SQL_TEXT(id), SQL_TEXT(outcome->failed ? "failed" : "ready"), SQL_TEXT(outcome->document),
                             SQL_TEXT(outcome->content), SQL_INTEGER(outcome->points))))
         return transaction_end(write, STORE_CONFLICT);
-    if (sql_run(write,
-                "UPDATE jobs SET stage = " WAITING_STAGE(
-                    "jobs.id") ", revision = next_revision() "
-                               "WHERE status = 'queued' AND id IN (SELECT job FROM job_inputs WHERE file = ?1)",
-                SQL_VALUES(SQL_TEXT(id)))) {
+    if (sql_run(write, RESTAGE_WAITING_JOBS, SQL_VALUES(SQL_TEXT(id)))) {
         sql_line_up_jobs(write, owner);
         transaction_announce(write, NULL, JOB_QUEUED);
     }

@@ -9,7 +9,7 @@
 
 enum {
     MAX_DEATHS = 3, /* one or two may be chance, but a file that kills its reader must not do so for ever */
-    /* For the service's own faults, such as a full disk or a store out of reach. The pause grows by this much each
+    /* For the service's own faults, such as a full disk. The pause grows by this much each
      * time, so the attempts take about half an hour: a failed file has to be sent again. */
     RETRY_MS = 2000,
     MAX_ATTEMPTS = 45,

@@ -1,8 +1,6 @@
 """A 5 GiB cloud is uploaded through a cut and a kill, and read, in the memory that a tenth of it takes."""
 
-import re
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -40,10 +38,6 @@ class Yard:
             yield piece.data
 
 
-def peak_mb(service):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{service.process.pid}/status").read_text())[1]) / 1024
-
-
 def send_through_faults(service, yard):
     """Gives the service's peak memory."""
     upload, started = Upload(service, yard.size), time.monotonic()
@@ -55,14 +49,14 @@ def send_through_faults(service, yard):
     with upload.open_patch(kept) as connection:
         for piece in yard.pieces(kept, 2 * yard.size // 3):
             connection.sendall(piece)
-        peak = peak_mb(service)
+        peak = service.memory("VmHWM") / 2**20
         service.restart()
     resumed = upload.offset()
     assert kept <= resumed <= 2 * yard.size // 3
     assert upload.patch(resumed, yard.pieces(resumed, yard.size)).status == 204
     sent = time.monotonic()
     cloud = upload.file()
-    peak, read = max(peak, peak_mb(service)), time.monotonic()
+    peak, read = max(peak, service.memory("VmHWM") / 2**20), time.monotonic()
     assert (cloud["points"], cloud["dropped"]) == (yard.tiles * TILE_POINTS, 0)
     assert np.allclose(cloud["bounds"]["min"], yard.points.min(0), rtol=0, atol=1e-4)
     assert np.allclose(cloud["bounds"]["max"], yard.points.max(0) + [PITCH * (yard.tiles - 1), 0, 0], rtol=0, atol=1e-4)
