@@ -19,7 +19,10 @@ static store_status copy_part(const storage *stores, const upload_part *part, in
             status = STORE_FAILED;
         }
     }
-    if (source >= 0) close(source);
+    if (source < 0) return status;
+    /* So that the file is in the page cache once, and the next part's copy reuses these pages. */
+    posix_fadvise(source, 0, 0, POSIX_FADV_DONTNEED);
+    close(source);
     return status;
 }
 
