@@ -1,4 +1,5 @@
 /* What operators' tools ask: whether the service lives, whether it can take work, and its metrics. */
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <uv.h>
@@ -90,6 +91,9 @@ static void print_process(text *out) {
     size_t resident = 0;
     if (uv_resident_set_memory(&resident) == 0)
         print_one(out, "process_resident_memory_bytes", "gauge", resident, "Resident memory.");
+    struct mallinfo2 heap = mallinfo2();
+    print_one(out, "scanfit_heap_bytes", "gauge", heap.uordblks + heap.hblkhd,
+              "Memory that is allocated and not freed.");
     uint64_t open_count = 0;
     int descriptors = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptors >= 0 && folder_each(descriptors, count_entry, &open_count))

@@ -3,7 +3,7 @@ import select
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from data_folder import StuckCloud, leftovers
+from data_folder import StuckCloud, job_with_result, leftovers
 from harness import FORM, PATIENCE, Service, box, eventually, form, ply
 from observe import log_lines, metric
 from owners import tokens
@@ -148,11 +148,12 @@ def test_a_page_of_large_jobs_ends_early(service):
 
 def test_downloads_wait_for_memory(launch):
     service = launch("--memory-mb", "128")
-    path = f"/v1/clouds/{service.upload(ply(box(600_000)))['id']}/preview"
+    large = job_with_result(service, {"more than a socket's buffers hold": "x" * 10**7})
+    path = f"/v1/clouds/{large['cloud']}/preview"
     request = {"type": "cuboid", "cloud": service.upload(ply(box()))["id"], "metadata": {"a": "b" * 900_000}}
     job = service.wait(service.send("POST", "/v1/jobs", request).json(202))
     eventually(lambda: in_use(service, "requests") == 0)
-    with begin(service, head("GET", path)) as stalled:
+    with begin(service, head("GET", large["links"]["self"])) as stalled:
         assert stalled.recv(12).endswith(b"200")
         waiting = {begin(service, head("GET", one)): one for one in (path, job["links"]["preview"], "/v1/jobs")}
         eventually(lambda: in_use(service, "requests") == 4)

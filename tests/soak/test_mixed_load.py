@@ -17,6 +17,8 @@ from owners import tokens
 CLIENTS = [ORDINARY] * 130 + [SLOW] * 40 + [VANISHING] * 30
 PAUSE_SECONDS = 8  # between a client's errands, on average
 READINGS = 600
+CACHES_MB = 4.5  # SQLite's two page caches, which may still be filling
+PREVIEW_MB = 20  # the heap may or may not have kept the room of the last one
 
 
 def run_client(client, errands):
@@ -34,30 +36,48 @@ def usage(service):
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6, len(os.listdir(process / "fd")), len(os.listdir(process / "task"))
 
 
-def test_a_mixed_load_gives_no_5xx_and_no_growth(launch, full):
-    seconds, idle_seconds = (600, 60) if full else (12, 4)
-    service = launch("--idle-timeout", str(idle_seconds))
-    owners = [
-        (headers, service.upload(ply(box(BIG_POINTS)), "", headers)["id"]) for headers in tokens(service, *"abcd")
-    ]
-    service.fit("segment", ply(box()))  # starts the threads that start on first use
-    eventually(lambda: metric(service, "scanfit_limit_used") == 0)
-    before, kept, over = usage(service), set(leftovers(service)), threading.Event()
+def run_load(service, owners, seconds, idle_seconds):
+    """Gives evenly spaced readings of the usage."""
+    over, readings = threading.Event(), []
     with ThreadPoolExecutor(len(CLIENTS)) as threads:
         running = [
             threads.submit(run_client, Client(service, owners[seed % len(owners)], seed, over, idle_seconds), errands)
             for seed, errands in enumerate(CLIENTS)
         ]
-        readings, start = [], time.monotonic()
         try:
-            while len(readings) < READINGS and not over.wait(
-                start + seconds * len(readings) / READINGS - time.monotonic()
-            ):
+            start = time.monotonic()
+            for number in range(READINGS):
+                over.wait(start + seconds * number / READINGS - time.monotonic())
                 readings.append(usage(service))
         finally:
             over.set()
     for client in running:
         client.result()
+    return readings
+
+
+def at_rest(service, idle, kept, seconds):
+    """Waits until descriptors, threads and files are as they were. Gives megabytes: resident, and allocated."""
+    eventually(lambda: metric(service, "scanfit_limit_used") == 0 and set(leftovers(service)) <= kept)
+    eventually(lambda: (now := usage(service))[1] <= idle[1] and now[2] <= idle[2])
+    resident = []
+    for _ in range(10):
+        resident.append(usage(service)[0])
+        time.sleep(seconds / 10)
+    return min(resident), metric(service, "scanfit_heap_bytes") / 1e6
+
+
+def test_a_mixed_load_gives_no_5xx_and_no_growth(launch, full):
+    """Memory under load follows the number of requests in progress, so growth is judged at rest."""
+    warm_up, seconds, idle_seconds, rest = (60, 600, 60, 7) if full else (3, 10, 3, 0)
+    service = launch("--idle-timeout", str(idle_seconds))
+    owners = [(one, service.upload(ply(box(BIG_POINTS)), "", one)["id"]) for one in tokens(service, *"abcd")]
+    service.fit("segment", ply(box()))  # starts the threads that start on first use
+    idle, kept = usage(service), set(leftovers(service))
+    run_load(service, owners, warm_up, idle_seconds)
+    before = at_rest(service, idle, kept, rest)
+    readings = run_load(service, owners, seconds, idle_seconds)
+    after = at_rest(service, idle, kept, rest)
 
     statuses = Counter()
     for one in samples(service):
@@ -65,16 +85,15 @@ def test_a_mixed_load_gives_no_5xx_and_no_growth(launch, full):
             statuses[one.labels["status"]] += int(one.value)
     fifths = [readings[at : at + READINGS // 5] for at in range(0, READINGS, READINGS // 5)]
     memory, descriptors = ([statistics.median(one[column] for one in fifth) for fifth in fifths] for column in (0, 1))
-    print(f"\n{sum(statuses.values())} requests in {seconds} s: {dict(sorted(statuses.items()))}")
     jobs, processor = (metric(service, name) for name in ("scanfit_jobs_ended_total", "process_cpu_seconds_total"))
+    print(f"\n{sum(statuses.values())} requests in {warm_up} + {seconds} s: {dict(sorted(statuses.items()))}")
     print(f"{jobs:.0f} jobs, and {processor:.0f} s of processor time")
     print(f"Medians of each fifth of the run: {[round(one) for one in memory]} MB, {descriptors} descriptors")
     print(f"Peaks: {max(readings)[0]:.0f} MB, {max(one[1] for one in readings)} descriptors")
+    print(f"At rest: {before[0]:.0f} then {after[0]:.0f} MB resident, {before[1]:.2f} then {after[1]:.2f} MB allocated")
+    print(f"At rest: {idle[1]} then {usage(service)[1]} descriptors")
 
     assert not [status for status in statuses if status >= "500"] and not log_lines(service, level="error")
     assert statuses["408"] and statuses["499"]
-    eventually(lambda: metric(service, "scanfit_limit_used") == 0 and set(leftovers(service)) <= kept)
-    eventually(lambda: usage(service)[1] <= before[1] and usage(service)[2] <= before[2])
-    print(f"Before and after: {before[1]} and {usage(service)[1]} descriptors")
-    # The heap is still finding its size in the first fifth, and for the whole of a small run.
-    assert memory[-1] <= (1.1 * memory[1] if full else memory[1] + 150)
+    assert after[1] <= before[1] + CACHES_MB
+    assert after[0] <= before[0] + PREVIEW_MB or not full  # a small run ends before the heap is trimmed
