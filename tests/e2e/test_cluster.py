@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from data_folder import StuckCloud
 from harness import BINARY, FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
 from postgres_server import PASSWORD, new_database, sql
 from relay import Relay
 from test_events import follow
-from test_reconstruct import DESIGN, SCAN, scan
+from test_reconstruct import DESIGN, SCAN
 
 EXPOSED = ("--public-url", "https://scans.example")
 
@@ -57,23 +58,22 @@ def test_any_node_answers_any_request(cluster, bucket, launch):
     assert bucket.keys() == []
 
 
-def test_cancel_and_stop_reach_the_node_that_runs_the_job(cluster, launch):
+def test_cancel_and_stop_reach_the_node_that_runs_the_job(cluster, bucket, launch):
     # With this lease no patrol is due for minutes, so only an announcement can start a job.
     env = cluster | {"SCANFIT_LEASE_SECONDS": "3600"}
-    api, worker = launch("--role", "api", env=env), launch("--role", "worker", "--threads", "1", env=env)
-    cloud = api.upload(scan(*range(20), count=15000))
+    api, worker = launch("--role", "api", env=env), launch("--workers", "1", env=env)
 
     def interrupted(how):
-        """The job may get too far before the request arrives, and then another is tried."""
-        job = api.submit("reconstruct", cloud)
-        eventually(lambda: (now := api.get(job["links"]["self"]))["progress"]["fraction"] or now["finished_at"])
+        stuck = StuckCloud(worker, SCAN)
+        job = api.submit("reconstruct", stuck.cloud)
+        eventually(lambda: api.status(job) == "running")
         api.send("POST", f"{job['links']['self']}/{how}").json(200)
-        job = api.wait(job)
-        return (job["status"] == "canceled" or job["result"]["partial"]) and job
+        stuck.free_worker()
+        return job
 
-    assert eventually(lambda: interrupted("stop"))["status"] == "succeeded"
-    assert eventually(lambda: interrupted("cancel"))["status"] == "canceled"
-    api.fit("cuboid", ply(box()))
+    canceled, stopped = interrupted("cancel"), interrupted("stop")
+    assert api.wait(stopped)["result"]["partial"] and api.status(canceled) == "canceled"
+    assert [key for key in bucket.keys() if key.endswith(".labels")] == [f"{stopped['id']}-1.labels"]
     assert PASSWORD not in api.log.read_text() + worker.log.read_text()
 
 
