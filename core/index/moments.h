@@ -49,7 +49,7 @@ typedef struct {
 /* In closed form, several times faster than sf_eigen3; exact enough for planes down to float32's rounding. */
 sf_spread sf_spread_of(sf_symmetric covariance);
 /* For a caller that needs no other axis, in half the time. */
-sf_vec3 sf_thinnest_axis(sf_symmetric covariance);
+sf_vec3 sf_thinnest_axis(sf_symmetric a);
 void sf_variances_about(sf_symmetric covariance, sf_vec3 thinnest, double variance[3]);
 
 /* Whether the points are some six times longer than wide, as a single scan line is. */

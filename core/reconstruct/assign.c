@@ -105,6 +105,15 @@ static bool reseat(assignment *state, int32_t part, double owed, int depth) {
     return seated;
 }
 
+static void try_for_better(assignment *state, int32_t part) {
+    int held = state->chosen[part];
+    double value = value_held(state, part);
+    if (held == 0) return;
+    state->steps = 0;
+    state->chosen[part] = SF_NONE;
+    if (!reseat(state, part, value, 0)) state->chosen[part] = held;
+}
+
 sf_status sf_assign_pairs(const sf_design *design, const sf_assembly *assembly, const sf_pairs *pairs, int *chosen) {
     sf_arena arena = {0};
     size_t count = design->count;
@@ -114,15 +123,8 @@ sf_status sf_assign_pairs(const sf_design *design, const sf_assembly *assembly, 
     for (uint32_t i = 0; i < count && status == SF_OK; i++)
         chosen[i] = SF_NONE, order[i] = (sf_ranked){pairs[i].count ? -pairs[i].items[0].value : 0, i};
     if (status == SF_OK) qsort(order, count, sizeof *order, sf_lowest_first);
-    for (size_t turn = 0; turn < SWEEPS * count && status == SF_OK; turn++) {
-        int32_t part = (int32_t)order[turn % count].index;
-        int held = chosen[part];
-        double value = value_held(&state, part);
-        if (held == 0) continue;
-        state.steps = 0;
-        chosen[part] = SF_NONE;
-        if (!reseat(&state, part, value, 0)) chosen[part] = held;
-    }
+    for (int sweep = 0; sweep < SWEEPS && status == SF_OK; sweep++)
+        for (size_t i = 0; i < count; i++) try_for_better(&state, (int32_t)order[i].index);
     sf_arena_release(&arena);
     return status;
 }
