@@ -32,24 +32,35 @@ SF_KERNEL void sf_relu_backward(size_t count, const float *y, float *dy) {
     for (size_t i = 0; i < count; i++) dy[i] = y[i] > 0 ? dy[i] : 0;
 }
 
+SF_INLINE void store_halves(float low, float high, bool keep, float *y) {
+    y[0] = keep ? low + y[0] : low;
+    y[SF_PAIR_WIDTH / 2] = keep ? high + y[SF_PAIR_WIDTH / 2] : high;
+}
+
 /* c[rows][SF_PAIR_WIDTH] = a b, plus c if `keep`, where a's entry (row, k) is at row * row_step + k * depth_step. The
  * pair layers' products are so narrow that a BLAS spends much of its time on packing them. */
 SF_INLINE void narrow_product(int rows, int depth, const float *a, int row_step, int depth_step, const float *b,
                               bool keep, float *c) {
-    enum { ROWS = 4, LANES = 16, VECTORS = SF_PAIR_WIDTH / LANES };
-    typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
+    enum { ROWS = 4, HALF = SF_PAIR_WIDTH / 2 };
     for (int row = 0; row < rows; row += ROWS) {
-        vector sums[ROWS * VECTORS] = {0}, *out = (vector *)(c + row * SF_PAIR_WIDTH);
-        for (int k = 0; k < depth; k++) {
-#pragma GCC unroll 8
-            for (int s = 0; s < ROWS * VECTORS; s++)
-                sums[s] +=
-                    a[(row + s / VECTORS) * row_step + k * depth_step] * ((const vector *)b)[k * VECTORS + s % VECTORS];
-        }
-#pragma GCC unroll 8
-        for (int s = 0; s < ROWS * VECTORS; s++) {
-            if (keep) sums[s] += out[s];
-            out[s] = sums[s];
+        const float *x = a + row * row_step;
+        float *y = c + row * SF_PAIR_WIDTH;
+        /* Eight plain sums stay in registers at any vector width. A vector type wider than the processor's would not.
+         */
+#pragma omp simd
+        for (int j = 0; j < HALF; j++) {
+            float low0 = 0, low1 = 0, low2 = 0, low3 = 0, high0 = 0, high1 = 0, high2 = 0, high3 = 0;
+            for (int k = 0; k < depth; k++) {
+                float low = b[k * SF_PAIR_WIDTH + j], high = b[k * SF_PAIR_WIDTH + HALF + j];
+                float x0 = x[k * depth_step], x1 = x[row_step + k * depth_step];
+                float x2 = x[2 * row_step + k * depth_step], x3 = x[3 * row_step + k * depth_step];
+                low0 += x0 * low, low1 += x1 * low, low2 += x2 * low, low3 += x3 * low;
+                high0 += x0 * high, high1 += x1 * high, high2 += x2 * high, high3 += x3 * high;
+            }
+            store_halves(low0, high0, keep, y + j);
+            store_halves(low1, high1, keep, y + SF_PAIR_WIDTH + j);
+            store_halves(low2, high2, keep, y + 2 * SF_PAIR_WIDTH + j);
+            store_halves(low3, high3, keep, y + 3 * SF_PAIR_WIDTH + j);
         }
     }
 }

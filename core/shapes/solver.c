@@ -14,10 +14,10 @@ static const double GAUSSIAN_SCALE = 0.83, GAUSSIAN_MISFIT = 1.59;
 /* Nats. A step that promises less over all points changes no decision. */
 static const double SETTLED = 0.1;
 
-typedef double lanes __attribute__((vector_size(SF_LANES * sizeof(double)), aligned(sizeof(double))));
-
-SF_INLINE double sum_lanes(const lanes *v) {
-    return (((*v)[0] + (*v)[4]) + ((*v)[2] + (*v)[6])) + (((*v)[1] + (*v)[5]) + ((*v)[3] + (*v)[7]));
+/* Sums run in SF_LANES lanes, each over every SF_LANES-th point, so that all instruction sets round alike. The loop
+ * over the lanes is the vectorised one: a vector type wider than the processor's would be several times slower. */
+SF_INLINE double sum_lanes(const double v[SF_LANES]) {
+    return ((v[0] + v[4]) + (v[2] + v[6])) + ((v[1] + v[5]) + (v[3] + v[7]));
 }
 
 /* Measures a block, with the padding's distances zeroed, so that it adds to no sum. */
@@ -30,15 +30,23 @@ static void measure(const sf_surface *surface, const sf_block *points, sf_view *
  * to the root without passing it. */
 SF_KERNEL static double fitted_scale(const sf_view *view, double least) {
     enum { MAX_STEPS = 12 };
+    size_t count = view->count;
+    if (count == 0) return least;
     double precision = 0, most = 1 / (least * least), wanted = (double)view->count / (NU + 1);
     for (int step = 0; step < MAX_STEPS; step++) {
-        lanes value = {0}, slope = {0};
-        for (size_t i = 0; i < view->count; i += SF_LANES) {
-            lanes distance = *(const lanes *)&view->distance[i], inverse = 1 / (NU + distance * distance * precision);
-            value += distance * distance * inverse;
-            slope += distance * distance * inverse * inverse;
+        double values[SF_LANES], slopes[SF_LANES];
+#pragma omp simd
+        for (size_t lane = 0; lane < SF_LANES; lane++) {
+            double value = 0, slope = 0;
+            size_t i = 0;
+            do {
+                double distance = view->distance[i + lane], inverse = 1 / (NU + distance * distance * precision);
+                value += distance * distance * inverse;
+                slope += distance * distance * inverse * inverse;
+            } while ((i += SF_LANES) < count);
+            values[lane] = value, slopes[lane] = slope;
         }
-        double change = (wanted - precision * sum_lanes(&value)) / (NU * sum_lanes(&slope));
+        double change = (wanted - precision * sum_lanes(values)) / (NU * sum_lanes(slopes));
         precision += change;
         if (!(precision < most)) return least;
         if (change < 0.1 * precision) break;
@@ -50,11 +58,11 @@ SF_KERNEL static double fitted_scale(const sf_view *view, double least) {
 SF_KERNEL static double loss_of(const sf_view *view, double scale) {
     double precision = 1 / (NU * scale * scale), loss = 0;
     for (size_t first = 0; first < view->count; first += SF_LANES * SF_LANES) {
-        lanes product = (lanes){0} + 1;
-        for (size_t i = first; i < view->count && i < first + SF_LANES * SF_LANES; i += SF_LANES) {
-            lanes distance = *(const lanes *)&view->distance[i];
-            product *= 1 + distance * distance * precision;
-        }
+        double product[SF_LANES] = {1, 1, 1, 1, 1, 1, 1, 1};
+        for (size_t i = first; i < view->count && i < first + SF_LANES * SF_LANES; i += SF_LANES)
+#pragma omp simd
+            for (size_t lane = 0; lane < SF_LANES; lane++)
+                product[lane] *= 1 + view->distance[i + lane] * view->distance[i + lane] * precision;
         loss += log(product[0] * product[1]) + log(product[2] * product[3]);
         loss += log(product[4] * product[5]) + log(product[6] * product[7]);
     }
@@ -81,6 +89,7 @@ typedef struct {
 SF_KERNEL static void add_view(equations *system, const sf_view *view, double scale) {
     double columns[SF_MAX_DOF][SF_BLOCK], weight[SF_BLOCK];
     size_t padded = sf_block_padded(view->count);
+    if (padded == 0) return;
     sf_view_jacobian(view, columns);
 #pragma omp simd
     for (size_t i = 0; i < padded; i++)
@@ -90,10 +99,16 @@ SF_KERNEL static void add_view(equations *system, const sf_view *view, double sc
         for (int b = -1; b <= a; b++) {
             const double *first = columns[system->parameter[a]],
                          *second = b < 0 ? view->distance : columns[system->parameter[b]];
-            lanes sum = {0};
-            for (size_t i = 0; i < padded; i += SF_LANES)
-                sum += *(const lanes *)&weight[i] * *(const lanes *)&first[i] * *(const lanes *)&second[i];
-            *(b < 0 ? &system->gradient[a] : &system->matrix[a * system->dof + b]) += sum_lanes(&sum);
+            double sums[SF_LANES];
+#pragma omp simd
+            for (size_t lane = 0; lane < SF_LANES; lane++) {
+                double sum = 0;
+                size_t i = 0;
+                do sum += weight[i + lane] * first[i + lane] * second[i + lane];
+                while ((i += SF_LANES) < padded);
+                sums[lane] = sum;
+            }
+            *(b < 0 ? &system->gradient[a] : &system->matrix[a * system->dof + b]) += sum_lanes(sums);
         }
 }
 
