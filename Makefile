@@ -131,7 +131,7 @@ test:
 	@scripts/setup build run test
 	@scripts/setup-laszip || true
 	@scripts/setup-seaweedfs || true
-	@scripts/with-s3 scripts/with-postgres $(MAKE) --silent test-each-build
+	@scripts/with-s3 $(MAKE) --silent test-each-build
 	@$(if $(SANITIZE),,$(MAKE) --silent browser)
 
 .PHONY: test-each-build

@@ -11,12 +11,22 @@ from harness import Service  # noqa: E402
 ON_CLUSTER = os.environ.get("STORES") == "cluster"
 
 
-def new_cluster(postgres_url, bucket):
-    return bucket.env | {"SCANFIT_DATABASE": postgres_server.new_database(postgres_url), "SCANFIT_BLOBS": bucket.url}
+@pytest.fixture
+def new_cluster(request):
+    """Each database goes when its test ends, while it is still in memory. Removing them all from a disk is slow."""
+    made = []
+
+    def make(bucket):
+        made.append(postgres_server.new_database(request.getfixturevalue("postgres_url")))
+        return bucket.env | {"SCANFIT_DATABASE": made[-1], "SCANFIT_BLOBS": bucket.url}
+
+    yield make
+    for url in made:
+        postgres_server.drop_database(url)
 
 
 @pytest.fixture
-def launch(tmp_path, request, monkeypatch):
+def launch(tmp_path, request, monkeypatch, new_cluster):
     started = []
 
     def start(*flags, env=None):
@@ -25,7 +35,7 @@ def launch(tmp_path, request, monkeypatch):
         if ON_CLUSTER and not {"cluster", "bucket"} & set(request.fixturenames):
             # In the environment, so that scanfit token finds them too.
             bucket = s3_server.Bucket(request.getfixturevalue("s3_variables"))
-            for name, value in new_cluster(request.getfixturevalue("postgres_url"), bucket).items():
+            for name, value in new_cluster(bucket).items():
                 monkeypatch.setenv(name, value)
             monkeypatch.setenv("SCANFIT_LEASE_SECONDS", "3")
         started.append(Service(folder, *flags, env=env))
@@ -62,6 +72,6 @@ def postgres_url():
 
 
 @pytest.fixture
-def cluster(postgres_url, bucket):
+def cluster(new_cluster, bucket):
     """The variables of an empty database and bucket. Each `launch(env=cluster)` starts one more node on them."""
-    return new_cluster(postgres_url, bucket)
+    return new_cluster(bucket)

@@ -46,6 +46,11 @@ def new_database(server_url):
     return f"{server_url}/{name}"
 
 
+def drop_database(url):
+    server_url, _, name = url.rpartition("/")
+    sql(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
 class Postgres:
     """Only a power cut would tell that it never syncs, so it does only where `sync` is asked for."""
 
