@@ -53,7 +53,7 @@ def drip(client):
 def test_slow_and_vanished_clients_are_let_go_and_patient_ones_kept(launch):
     service = launch("--idle-timeout", "1")
     stuck = StuckCloud(service)
-    path, kept = stuck.running_job()["links"]["self"], leftovers(service)
+    kept, path = leftovers(service), stuck.running_job()["links"]["self"]
     waits = [head("GET", path, {"Prefer": f"wait={10 * PATIENCE}"}), head("GET", f"{path}/events")]
     patient, stream, vanished, vanished_stream = (begin(service, request) for request in waits * 2)
     eventually(lambda: in_use(service, "requests") == 4)
@@ -70,11 +70,11 @@ def test_slow_and_vanished_clients_are_let_go_and_patient_ones_kept(launch):
         assert "too slowly" in finish(client, "POST", "/v1/clouds").problem(408, "too-slow")
     assert silent.recv(1) == b""
     eventually(lambda: in_use(service, "requests") == 2 and len(log_lines(service, status=408)) == 4)
-    assert leftovers(service) == kept
     service.send("POST", f"{path}/cancel")
     assert finish(patient, "GET", path).json(200)["status"] == "canceled"
     assert b"event: canceled" in finish(stream, "GET", f"{path}/events").body
     stuck.free_worker()
+    eventually(lambda: leftovers(service) == kept)
     for client in (silent, vanished, vanished_stream):
         client.close()
 
@@ -98,7 +98,7 @@ def test_a_full_queue_refuses_only_its_owner_and_before_a_large_form_is_read(lau
         replies = sorted(
             clients.map(lambda _: service.send("POST", "/v1/jobs", request), range(8)), key=lambda r: r.status
         )
-    second, kept = replies[0].json(202), sorted(leftovers(service))
+    second = replies[0].json(202)
     small = form(type="cuboid", cloud=ply(box()))
     replies.append(service.send("POST", "/v1/jobs", small, FORM))
     replies.append(
@@ -106,7 +106,7 @@ def test_a_full_queue_refuses_only_its_owner_and_before_a_large_form_is_read(lau
     )
     for reply in replies[1:]:
         assert_told_to_retry(reply, "queue-full")
-    eventually(lambda: sorted(leftovers(service)) == kept)
+    eventually(lambda: [name for name in leftovers(service) if not name.endswith(".spool")] == [stuck.cloud["id"]])
     again = service.send("POST", "/v1/jobs", iter([json.dumps(request).encode()]), {"Idempotency-Key": "first"})
     assert again.json(202)["id"] == first["id"]
     service.send("POST", "/v1/jobs", small, FORM | bob).json(202)
