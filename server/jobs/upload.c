@@ -2,6 +2,7 @@
 
 #include "api/json.h"
 #include "server/base/clock.h"
+#include "server/store/local.h"
 
 bool upload_begin(service *shared, json_t *request, file_upload *upload, api_problem *problem) {
     *upload = (file_upload){.request = request};
@@ -14,6 +15,8 @@ bool upload_ingest(service *shared, const file_kind *kind, const char *owner, fi
                    api_problem *problem) {
     sf_task *task = sf_task_new(shared->pool);
     if (!task) return api_fail_memory(problem);
+    /* The disk can work while the file is read. A smaller one goes into the database. */
+    if (upload->content->size > LOCAL_SMALL_BLOB) spool_flush(upload->content);
     file_source source = {upload->id, upload->request, upload->content->fd, clock_wall_ms()};
     upload->row.id = upload->id;
     bool read = file_kind_read(kind, shared, owner, task, &source, &upload->reading, problem);

@@ -37,6 +37,11 @@ store_status spool_write(spool *self, const void *bytes, size_t size) {
     return STORE_OK;
 }
 
+void spool_flush(spool *self) {
+    sync_file_range(self->fd, (off_t)self->flushed, 0, SYNC_FILE_RANGE_WRITE);
+    self->flushed = self->size;
+}
+
 store_status spool_move(spool *self, int folder, const char *name) {
     if (renameat(self->folder, self->name, folder, name) != 0) return store_errno("move a file into place");
     self->name[0] = '\0';

@@ -17,6 +17,8 @@ typedef struct {
 
 store_status spool_new(int scratch, spool **made);
 store_status spool_write(spool *self, const void *bytes, size_t size);
+/* Starts writing all of it to the disk, and does not wait. */
+void spool_flush(spool *self);
 /* Renames it, without syncing anything. It stays open. */
 store_status spool_move(spool *self, int folder, const char *name);
 void spool_free(spool *self);
