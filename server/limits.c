@@ -7,6 +7,7 @@
 
 enum {
     DESCRIPTORS_PER_REQUEST = 3, /* its socket, and two of: an upload, a cache, labels, a watcher */
+    CONNECTIONS_PER_MB = 1,      /* of the memory; each takes about a quarter of that, in buffers and stack */
     MOST_SPARE_CONNECTIONS = 1000,
     REPLY_WAIT_SECONDS = 20, /* inside the time that proxies wait for a reply */
 };
@@ -18,12 +19,14 @@ static uint64_t least(uint64_t a, uint64_t b) {
 /* Of the descriptors, a half is for requests, a quarter for their further files and an eighth for spare connections.
  * The rest is for jobs and the stores. */
 void limits_init(limits *self, const settings *given) {
-    uint64_t descriptors = (uint64_t)sysconf(_SC_OPEN_MAX), requests = descriptors / 2 / DESCRIPTORS_PER_REQUEST;
+    uint64_t descriptors = (uint64_t)sysconf(_SC_OPEN_MAX);
+    uint64_t affordable = (uint64_t)given->memory_mb * CONNECTIONS_PER_MB;
+    uint64_t requests = least(descriptors / 2 / DESCRIPTORS_PER_REQUEST, affordable);
     if (requests < (uint64_t)given->max_connections)
-        log_line("taking at most %d requests at once, as the process may open only %d files", (int)requests,
-                 (int)descriptors);
+        log_line("taking at most %d requests at once, as the process has %d MiB and may open %d files", (int)requests,
+                 given->memory_mb, (int)descriptors);
     quota_init(&self->requests, least(requests, (uint64_t)given->max_connections));
-    self->spare_connections = (int)least(descriptors / 8, MOST_SPARE_CONNECTIONS);
+    self->spare_connections = (int)least(least(descriptors / 8, affordable / 2), MOST_SPARE_CONNECTIONS);
     quota_init(&self->files, descriptors / 4);
     quota_init(&self->parsing, memory_for_requests(given->memory_mb) / 2);
     quota_init(&self->replies, memory_for_requests(given->memory_mb) / 2);
