@@ -12,8 +12,9 @@ from check_segment import CGAL_PLANT, cgal_part
 from service import Service, ply, read_ply
 from trial import peer
 
-PCL_PART = ("k=12", "neighbours=12", "smoothness_deg=10", "curvature=1", "min_points=20")
-PCL_PLANT = ("k=30", "neighbours=12", "smoothness_deg=10", "curvature=0.05", "min_points=100")
+# The best of 24 settings on every third part, and of 12 on another plant.
+PCL_PART = ("k=6", "neighbours=16", "smoothness_deg=20", "curvature=0.01", "min_points=20")
+PCL_PLANT = ("k=30", "neighbours=12", "smoothness_deg=8", "curvature=0.1", "min_points=50")
 
 
 def box_rows(service, trial):
