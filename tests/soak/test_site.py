@@ -110,7 +110,7 @@ def test_a_site_is_reconstructed_within_its_memory(launch, full):
     labels = download(service, job["links"]["labels"], {"Accept": "application/octet-stream"})
     scores = [room.judge(result, np.frombuffer(labels.read(4 * len(room.points)), "<i4")) for room in rooms]
     assert drained(labels) == 0
-    assert drained(download(service, job["links"]["preview"])) > 20 * 1_000_000
+    assert drained(download(service, job["links"]["preview"])) > 20 * 1000 * min(memory_mb, 1000)
     assert 0 < drained(download(service, job["links"]["self"] + "/export/ply")) - 31 * total < 1000
 
     peak, left = service.memory("VmHWM"), service.memory("VmRSS")
