@@ -69,6 +69,8 @@ static bool fail_in_whole(const api_document *self, api_problem *problem) {
 bool api_document_parse(sf_task *task, const char *text, size_t size, const char *name, api_document *document,
                         api_problem *problem) {
     *document = (api_document){.task = task, .text = text, .name = name, .size = size};
+    if (strlen(text) < size) /* jansson overlooks one that follows a number */
+        return api_fail(problem, API_MALFORMED, "%s is not valid JSON: byte %zu is zero", name, strlen(text) + 1);
     char *outline = malloc(size + 1); /* only the pages that are used take memory */
     size_t outline_size = 0;
     if (outline && write_outline(document, outline, &outline_size) == SF_OK)

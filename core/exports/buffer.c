@@ -19,15 +19,18 @@ bool sf_buffer_grow(sf_buffer *buffer, size_t more) {
 }
 
 void sf_put_format(sf_buffer *buffer, const char *format, ...) {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    buffer->failed |= length < 0;
-    if (length < 0) return;
-    sf_put_bytes(buffer, text, (size_t)length);
-    free(text);
+    for (bool fits = false; !fits && !buffer->failed;) {
+        size_t room = buffer->capacity - buffer->size;
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(room ? buffer->bytes + buffer->size : NULL, room, format, arguments);
+        va_end(arguments);
+        fits = (size_t)length < room;
+        if (fits)
+            buffer->size += (size_t)length;
+        else
+            buffer->failed = length < 0 || !sf_buffer_grow(buffer, (size_t)length);
+    }
 }
 
 void sf_put_buffer(sf_buffer *buffer, sf_buffer *from) {

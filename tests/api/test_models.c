@@ -78,6 +78,13 @@ START_TEST(a_fault_in_a_long_list_is_placed_in_the_whole_text) {
 }
 END_TEST
 
+START_TEST(a_zero_byte_after_a_number_is_malformed) {
+    byte_string text = edited(content_of(balls()), "[250.0,", "[250.0@,");
+    *strchr(text.data, '@') = '\0';
+    ck_assert_int_eq(design_of(text).problem.kind, API_MALFORMED);
+}
+END_TEST
+
 START_TEST(a_result_with_an_endless_error_reads_back) {
     sf_shape box = {
         SF_CUBOID, "box",
@@ -96,5 +103,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, long_lists_come_back_whole_and_in_order);
     tcase_add_test(tests, a_fault_in_a_long_list_is_placed_in_the_whole_text);
+    tcase_add_test(tests, a_zero_byte_after_a_number_is_malformed);
     tcase_add_test(tests, a_result_with_an_endless_error_reads_back);
 }

@@ -58,6 +58,28 @@ static uint64_t cell_of(const grid *cells, sf_vec3 point) {
     return (uint64_t)(q.x + SHIFT) | (uint64_t)(q.y + SHIFT) << 21 | (uint64_t)(q.z + SHIFT) << 42;
 }
 
+/* Returns the first point in each point's cell, or NULL. A large mesh's table is far larger than any cache, so each
+ * point's slot is worked out beforehand, and fetched ahead. */
+static const uint32_t *first_in_cells(sf_work *work, const sf_points *points, const grid *cells) {
+    enum { AHEAD = 16, PROBE_STEPS = 10 };
+    size_t size = 2 * points->count + 1;
+    uint32_t *slots = sf_take(work, size, sizeof *slots); /* a point's index plus one */
+    uint32_t *same = sf_take(work, points->count + AHEAD, sizeof *same);
+    if (!slots || !same) return NULL;
+    for (size_t i = 0; i < points->count; i++)
+        same[i] = (uint32_t)((sf_hash(cell_of(cells, points->items[i])) >> 32) * size >> 32);
+    for (uint32_t i = 0; i < points->count; i++) {
+        __builtin_prefetch(&slots[same[i + AHEAD]]);
+        uint64_t cell = cell_of(cells, points->items[i]);
+        size_t at = same[i];
+        while (slots[at] && cell_of(cells, points->items[slots[at] - 1]) != cell && sf_spend(work, PROBE_STEPS))
+            at = at + 1 < size ? at + 1 : 0;
+        if (!slots[at]) slots[at] = i + 1;
+        same[i] = slots[at] - 1;
+    }
+    return same;
+}
+
 double sf_skin_weld(sf_work *work, sf_skin *mesh) {
     const sf_vec3 *points = mesh->points.items;
     sf_vec3 low = {INFINITY, INFINITY, INFINITY}, high = sf_scale(low, -1);
@@ -67,17 +89,8 @@ double sf_skin_weld(sf_work *work, sf_skin *mesh) {
         high = (sf_vec3){p.x > high.x ? p.x : high.x, p.y > high.y ? p.y : high.y, p.z > high.z ? p.z : high.z};
     }
     grid cells = {low, fmax(WELD_SHARE * sf_distance(low, high), FLT_MIN)};
-    size_t size = 2 * mesh->points.count + 1;
-    uint32_t *slots = sf_take(work, size, sizeof *slots); /* a point's index plus one */
-    uint32_t *same = sf_take(work, mesh->points.count, sizeof *same);
-    if (!slots || !same) return 0;
-    for (uint32_t i = 0; i < mesh->points.count; i++) {
-        uint64_t cell = cell_of(&cells, points[i]);
-        size_t at = sf_hash(cell) % size;
-        while (slots[at] && cell_of(&cells, points[slots[at] - 1]) != cell && sf_spend(work, 10)) at = (at + 1) % size;
-        if (!slots[at]) slots[at] = i + 1;
-        same[i] = slots[at] - 1;
-    }
+    const uint32_t *same = first_in_cells(work, &mesh->points, &cells);
+    if (!same) return 0;
     size_t kept = 0;
     for (size_t i = 0; i < mesh->edges.count; i++) {
         sf_edge edge = mesh->edges.items[i];

@@ -79,6 +79,8 @@ static void add_primitive(const document *file, const json_t *primitive, sf_work
         return;
     }
     size_t count = indexed ? indices.count : points.count;
+    SF_RESERVE(work, &mesh->points, mesh->points.count + count);
+    SF_RESERVE(work, &mesh->edges, mesh->edges.count + count);
     for (size_t i = 2; i < count && sf_spend(work, 100); i += mode == TRIANGLES ? 3 : 1) {
         size_t odd = mode == STRIP ? i % 2 : 0, slots[3] = {mode == FAN ? 0 : i - 2 + odd, i - 1 - odd, i};
         sf_vec3 corners[3];
