@@ -1050,7 +1050,7 @@ components:
           $ref: "#/components/schemas/Positive"
           description: >-
             Fits on a copy thinned to this, and still labels every point. It is passed over where the copy would hold
-            more than about half of the points, and by `cuboid`, which fits a sample of its own.
+            more than about half of the points.
         stations:
           description: Scanner positions, in place of those in the file.
           type: array

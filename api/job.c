@@ -166,8 +166,8 @@ static sf_load_options loading_of(const api_job *job, const api_job_means *means
     api_memory need = api_job_memory(job);
     uint64_t taken = need.fixed + (means->prior ? need.per_prior_shape * means->prior->shape_count : 0);
     /* No memory at all would mean no limit. */
-    return (sf_load_options){job->region, job->type->samples ? 0 : job->spacing,
-                             means->memory > taken ? means->memory - taken : 1, need.per_point};
+    return (sf_load_options){job->region, job->spacing, means->memory > taken ? means->memory - taken : 1,
+                             need.per_point};
 }
 
 sf_status api_job_run(sf_task *task, const api_job *job, const api_job_means *means, sf_model **model) {

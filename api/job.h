@@ -28,7 +28,6 @@ typedef struct {
     const char *summary;                                     /* a sentence, without its full stop */
     const api_option_help *help;                             /* a row for each of `options` */
     api_memory memory;
-    bool samples; /* it fits a sample of its own, sooner than a cloud could be thinned, and so passes over `spacing` */
     bool (*uses_network)(const void *options); /* NULL if it never does */
 } api_job_type;
 

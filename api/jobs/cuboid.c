@@ -18,6 +18,5 @@ const api_job_type api_cuboid_job = {
     .run = run,
     .summary = "Fits one box to a cloud that is mostly that box",
     .help = HELP,
-    .samples = true,
     .memory = {.fixed = 16 << 20, .per_point = 28},
 };

@@ -35,9 +35,11 @@ def test_a_cloud_too_large_is_thinned_by_the_service_and_by_the_command(launch, 
     assert asked["shapes"] == result["shapes"] and asked["spacing"] == result["spacing"] and not asked["warnings"]
 
 
-def test_a_cuboid_is_fitted_on_its_own_sample_whatever_the_spacing(service):
-    plain, spaced = (service.fit("cuboid", ply(box()), **options)["result"] for options in ({}, {"spacing": 0.1}))
-    assert spaced["shapes"] == plain["shapes"] and "spacing" not in spaced
+def test_a_cuboid_is_fitted_on_a_thinned_copy_and_counts_every_point(service):
+    result = service.fit("cuboid", ply(box(50_000)), spacing=0.02)["result"]
+    (found,) = result["shapes"]
+    assert result["spacing"] == 0.02 and sum(found["face_points"]) == found["points"] > 49_000
+    assert sorted(found["size"]) == pytest.approx(sorted(BOX_SIZE), abs=0.002)
 
 
 def test_a_job_that_cannot_fit_at_all_says_so(launch):
