@@ -53,7 +53,7 @@ static sf_vec3 support_point(const void *context, size_t i) {
 static sf_status fit_and_bound(const finishing *finish, size_t index, const sf_support *support) {
     const sf_draft *draft = &finish->drafts[finish->order[index].index];
     const sf_shape_ops *ops = sf_shape_ops_of(draft->surface.type);
-    size_t block_count = sf_chunk_count(support->count, SF_BLOCK);
+    size_t block_count = support->count / SF_BLOCK + 1;
     sf_block *blocks = malloc((block_count < MOST_BLOCKS ? block_count : MOST_BLOCKS) * sizeof *blocks);
     if (!blocks) return SF_NO_MEMORY;
     block_count = sf_deal_sample(support_point, support, support->count, MOST_BLOCKS, blocks);
