@@ -32,6 +32,17 @@ json_t *api_parse(const char *text, size_t size, const char *name, api_problem *
     return NULL;
 }
 
+uint64_t api_json_memory(const char *text, size_t size) {
+    enum {
+        COPIES = 8, /* as it came, in its strings, for the store and in the reply, each with room to grow */
+        PER_MARK =
+            160, /* bytes, for each mark that may start a value: jansson's objects take twice this, and have two */
+    };
+    uint64_t marks = 0;
+    for (size_t i = 0; i < size; i++) marks += text[i] == '{' || text[i] == '[' || text[i] == ',' || text[i] == ':';
+    return COPIES * size + PER_MARK * marks;
+}
+
 /* Writes a number's text to `out`, which is not after it, with 15 digits if they give the same double. Only one with a
  * run of zeros or nines is worth the try. */
 static char *put_number(char *out, const char *number, size_t length) {

@@ -8,6 +8,8 @@ enum { API_MAX_JSON_BYTES = 1 << 20, API_MAX_JSON_DEPTH = 32 };
 
 /* Parses a client's text, which messages call `name`. Returns NULL with a problem. */
 json_t *api_parse(const char *text, size_t size, const char *name, api_problem *problem);
+/* At most the bytes that a request takes for this much of its JSON, parsed and as text. Pieces add up. */
+uint64_t api_json_memory(const char *text, size_t size);
 /* Releases the value and returns its text, which the caller frees. */
 char *api_dump(json_t *value);
 

@@ -1,5 +1,6 @@
 #include "server/limits.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "server/base/log.h"
@@ -12,21 +13,17 @@ enum {
     REPLY_WAIT_SECONDS = 20, /* inside the time that proxies wait for a reply */
 };
 
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 /* Of the descriptors, a half is for requests, a quarter for their further files and an eighth for spare connections.
  * The rest is for jobs and the stores. */
 void limits_init(limits *self, const settings *given) {
     uint64_t descriptors = (uint64_t)sysconf(_SC_OPEN_MAX);
     uint64_t affordable = (uint64_t)given->memory_mb * CONNECTIONS_PER_MB;
-    uint64_t requests = least(descriptors / 2 / DESCRIPTORS_PER_REQUEST, affordable);
+    uint64_t requests = MIN(descriptors / 2 / DESCRIPTORS_PER_REQUEST, affordable);
     if (requests < (uint64_t)given->max_connections)
         log_line("taking at most %d requests at once, as the process has %d MiB and may open %d files", (int)requests,
                  given->memory_mb, (int)descriptors);
-    quota_init(&self->requests, least(requests, (uint64_t)given->max_connections));
-    self->spare_connections = (int)least(least(descriptors / 8, affordable / 2), MOST_SPARE_CONNECTIONS);
+    quota_init(&self->requests, MIN(requests, (uint64_t)given->max_connections));
+    self->spare_connections = (int)MIN(MIN(descriptors / 8, affordable / 2), MOST_SPARE_CONNECTIONS);
     quota_init(&self->files, descriptors / 4);
     quota_init(&self->parsing, memory_for_requests(given->memory_mb) / 2);
     quota_init(&self->replies, memory_for_requests(given->memory_mb) / 2);
@@ -51,14 +48,16 @@ bool limits_take_files(limits *self, quota_hold *hold, const char *owner, size_t
 
 /* Whatever is larger than an owner's share goes alone, but for small ones beside it. */
 static uint64_t cut_to_fit(const quota *memory, uint64_t bytes) {
-    return least(bytes, memory->share - memory->share / 8);
+    return MIN(bytes, memory->share - memory->share / 8);
 }
 
 bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool may_wait,
                        api_problem *problem) {
     quota *replies = &self->replies;
-    return quota_take(replies, hold, owner, cut_to_fit(replies, bytes), may_wait ? REPLY_WAIT_SECONDS : 0) ||
-           api_fail(problem, API_BUSY, "other downloads are using the memory that this needs; try again");
+    uint64_t wanted = cut_to_fit(replies, bytes);
+    return wanted <= hold->amount ||
+           quota_take(replies, hold, owner, wanted - hold->amount, may_wait ? REPLY_WAIT_SECONDS : 0) ||
+           api_fail(problem, API_BUSY, "other requests are using the memory that this needs; try again");
 }
 
 void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes) {

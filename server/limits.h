@@ -11,7 +11,7 @@ typedef struct {
     int spare_connections; /* beyond one for each of those: to refuse requests on, and for health checks */
     quota files;           /* open for requests that need many */
     quota parsing;         /* bytes of memory, for files being read */
-    quota replies;         /* bytes of memory, for exports, previews and results being sent */
+    quota replies;         /* bytes of memory, for exports, previews and results being sent, and for large JSON */
 } limits;
 
 void limits_init(limits *self, const settings *given);
@@ -19,6 +19,7 @@ void limits_init(limits *self, const settings *given);
 /* Each fills a hold, for the caller to give back, or else a problem. */
 bool limits_take_request(limits *self, quota_hold *hold, const char *owner, api_problem *problem);
 bool limits_take_files(limits *self, quota_hold *hold, const char *owner, size_t count, api_problem *problem);
+/* A hold that has some already grows to `bytes`. */
 bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool may_wait,
                        api_problem *problem);
 /* It waits for as long as it takes, as a refusal would waste the upload. */

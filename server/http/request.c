@@ -6,7 +6,7 @@
 #include "api/json.h"
 #include "server/store/disk.h"
 
-enum { SMALL_REPLY_BYTES = 256 << 10 }; /* about what a connection takes anyway, so it is not counted */
+enum { UNCOUNTED_BYTES = 256 << 10 }; /* about what a connection takes anyway */
 
 const char *request_header(const request *self, const char *name) {
     return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
@@ -48,11 +48,24 @@ bool request_hold_files(request *self, size_t count) {
     return limits_take_files(&self->shared->limits, &self->files, self->owner, count, &self->problem);
 }
 
+bool request_hold_json(request *self, const char *bytes, size_t size) {
+    self->json_memory += api_json_memory(bytes, size);
+    return self->json_memory <= UNCOUNTED_BYTES || limits_take_reply(&self->shared->limits, &self->memory, self->owner,
+                                                                     self->json_memory, false, &self->problem);
+}
+
 bool request_hold_memory(request *self, uint64_t bytes) {
     bool held = self->memory.amount > 0 ||
                 limits_take_reply(&self->shared->limits, &self->memory, self->owner, bytes, false, &self->problem);
     self->memory_wanted = held ? 0 : bytes;
     return held;
+}
+
+void request_release(request *self) {
+    if (self->state) self->route->end(self);
+    self->state = NULL;
+    quota_give_back(&self->files, 0);
+    quota_give_back(&self->memory, 0);
 }
 
 bool request_read_encoding(request *self, bool *gzipped) {
@@ -81,10 +94,9 @@ bool reply_with(request *self, unsigned status, const char *type, struct MHD_Res
            reply_header(self, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 }
 
-/* Only a GET can be refused at this point: any other request has been carried out. */
+/* A route that stores a body has done so by now, and can be neither refused nor called again. */
 static bool has_room_for(request *self, const text *body) {
-    return body->size <= SMALL_REPLY_BYTES || strcmp(self->route->method, MHD_HTTP_METHOD_GET) != 0 ||
-           request_hold_memory(self, body->size);
+    return body->size <= UNCOUNTED_BYTES || self->route->begin || request_hold_memory(self, body->size);
 }
 
 bool reply_text(request *self, unsigned status, const char *type, text *body) {

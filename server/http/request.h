@@ -39,6 +39,7 @@ struct request {
     void *state;              /* the route's own */
     quota_hold files, memory; /* of the service's limits, until the reply has gone */
     uint64_t memory_wanted;   /* bytes for which there was no room */
+    uint64_t json_memory;     /* bytes that the JSON in its body takes so far */
     api_problem problem;
     char allowed[SF_MESSAGE_SIZE]; /* the path's methods, if the request's is not among them */
     unsigned status;
@@ -57,9 +58,13 @@ bool request_within_limit(request *self, uint64_t bytes);
 bool request_fits_on_disk(request *self, uint64_t bytes);
 /* For files beyond the few that any request may open. */
 bool request_hold_files(request *self, size_t count);
-/* For the reply to a GET. It never waits, so a store's visitor may call it: if the route fails for want of this, the
- * server waits for the room and calls the route again. Once some is held, it does nothing. */
+/* For each piece of JSON in a body. It never waits, as two requests could each hold what the other lacks. */
+bool request_hold_json(request *self, const char *bytes, size_t size);
+/* For the reply of a route that stores no body. It never waits, so a store's visitor may call it: if the route fails
+ * for want of this, the server waits for the room and calls the route again. Once some is held, it does nothing. */
 bool request_hold_memory(request *self, uint64_t bytes);
+/* Frees the route's state, and gives back the files and the memory that are held. */
+void request_release(request *self);
 /* Fails unless the body is plain or gzip. */
 bool request_read_encoding(request *self, bool *gzipped);
 /* Like store_succeeded, but STORE_MISSING becomes a 404 for the `thing` that the path names. */

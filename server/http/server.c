@@ -60,15 +60,10 @@ static enum MHD_Result send_reply(exchange *self, bool succeeded) {
     return MHD_queue_response(current->connection, current->status, current->response);
 }
 
-static void release_route_state(request *current) {
-    if (current->state) current->route->end(current);
-    current->state = NULL;
-}
-
 /* What the body has taken so far is given back first, as it may be what filled the disk. */
 static enum MHD_Result refuse_body(exchange *self) {
     request *current = &self->request;
-    release_route_state(current);
+    request_release(current);
     if (!complete_reply(self, false)) return MHD_NO;
     refusal_write(request_socket(current), &current->problem, self->record.id, current->response);
     refusal_linger(request_socket(current));
@@ -193,9 +188,7 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
     if (!self) return;
     request *current = &self->request;
     quota_give_back(&self->place, 0);
-    release_route_state(current);
-    quota_give_back(&current->files, 0);
-    quota_give_back(&current->memory, 0);
+    request_release(current);
     record_outcome(self, how);
     if (current->response) MHD_destroy_response(current->response);
     set_reply_timeout(current, 0);

@@ -2,8 +2,10 @@
  * waits for that. */
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "api/json.h"
 #include "api/model.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -20,6 +22,8 @@ enum {
 
 /* Bytes of memory for each byte of a result and each point of a preview: at the start, and then while it is sent. */
 enum { PARSED_RESULT = 12, KEPT_RESULT = 2, LOADED_POINT = 120, KEPT_POINT = 20 };
+/* However few points a preview has, it chooses them from as many as one of this size does. */
+enum { LEAST_LOADED_POINTS = 1 << 18 };
 
 typedef struct {
     request *current; /* only until the reply begins */
@@ -31,6 +35,7 @@ typedef struct {
     char *result;
     size_t result_bytes;
     json_t *request;
+    uint64_t request_memory;
     /* What the export borrows. */
     api_job job;
     sf_model *model;
@@ -74,18 +79,21 @@ static bool find_format(request *current, download *self) {
 }
 
 static bool hold_memory(const download *self) {
-    return request_hold_memory(self->current, CHUNK_BYTES + PARSED_RESULT * self->result_bytes +
-                                                  LOADED_POINT * self->source.preview_points);
+    size_t points = self->source.preview_points ? MAX(self->source.preview_points, LEAST_LOADED_POINTS) : 0;
+    return request_hold_memory(self->current, CHUNK_BYTES + self->request_memory + PARSED_RESULT * self->result_bytes +
+                                                  LOADED_POINT * points);
 }
 
 /* The store waits for a visitor, so the result is only copied here, and only if there is room. */
 static void keep_row(void *context, const job_row *job) {
     download *self = context;
     self->status = job->status;
+    self->request_memory = api_json_memory(job->request, strlen(job->request));
+    self->result_bytes = job->result ? strlen(job->result) : 0;
+    if (job->status != JOB_SUCCEEDED || !hold_memory(self)) return;
     self->source.time = job->finished_at / 1000;
     self->request = json_loads(job->request, 0, NULL);
-    self->result_bytes = job->result ? strlen(job->result) : 0;
-    self->result = job->result && hold_memory(self) ? strdup(job->result) : NULL;
+    self->result = job->result ? strdup(job->result) : NULL;
     snprintf(self->id, sizeof self->id, "%s", job->id);
     if (job->labels) snprintf(self->labels_key, sizeof self->labels_key, "%s", job->labels);
 }
@@ -96,6 +104,7 @@ static bool find_job(request *current, download *self) {
         return api_fail(&current->problem, API_NO_RESULT,
                         "only a job that has succeeded has exports and a preview; this one's status is %s",
                         job_status_name(self->status));
+    if (current->memory_wanted) return false; /* so nothing was copied */
     if (!self->request) return api_fail_memory(&current->problem);
     if (!api_read_job(self->request, &self->job, &current->problem)) return false;
     self->source.id = self->id;
@@ -105,7 +114,6 @@ static bool find_job(request *current, download *self) {
 }
 
 static bool read_result(request *current, download *self) {
-    if (current->memory_wanted) return false; /* so the result was not copied */
     sf_task *task = self->result ? sf_task_new(current->shared->pool) : NULL;
     if (!task) return api_fail_memory(&current->problem);
     bool read = api_result_read(task, self->result, strlen(self->result), &self->model, &current->problem);
@@ -163,8 +171,8 @@ static bool open_export(request *current, download *self) {
     sf_status status = try_export(current, self, task, false);
     if (status == SF_STALE_CACHE) status = try_export(current, self, task, true);
     sf_task_free(task);
-    quota_give_back(&current->memory,
-                    CHUNK_BYTES + KEPT_RESULT * self->result_bytes + KEPT_POINT * self->source.preview_points);
+    quota_give_back(&current->memory, CHUNK_BYTES + self->request_memory + KEPT_RESULT * self->result_bytes +
+                                          KEPT_POINT * self->source.preview_points);
     return status == SF_OK;
 }
 

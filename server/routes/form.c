@@ -64,6 +64,7 @@ static bool read_part(void *context, const char *bytes, size_t size, api_problem
     if (self->field_bytes > API_MAX_JSON_BYTES)
         return api_fail(problem, API_TOO_LARGE, "%s takes the form's fields past their limit of %d bytes",
                         self->field->name, API_MAX_JSON_BYTES);
+    if (!request_hold_json(self->current, bytes, size)) return false;
     text_add_bytes(&self->value, bytes, size);
     return !self->value.failed || api_fail_memory(problem);
 }

@@ -64,7 +64,7 @@ bool post_job_begin(request *self) {
 static bool receive_plain(request *self, const char *bytes, size_t size) {
     submission *sent = self->state;
     if (sent->form.reader) return multipart_read(sent->form.reader, bytes, size, &self->problem);
-    if (!within_json_limit(self, sent->json.size + size)) return false;
+    if (!within_json_limit(self, sent->json.size + size) || !request_hold_json(self, bytes, size)) return false;
     text_add_bytes(&sent->json, bytes, size);
     return !sent->json.failed || api_fail_memory(&self->problem);
 }
@@ -118,8 +118,8 @@ static bool ingest_prior(request *self, job_form *form) {
 }
 
 /* A form's files get new ids each time, so their content stands in for those. */
-static char *fingerprint(const json_t *stored, const job_form *form) {
-    json_t *same = json_deep_copy(stored);
+static char *fingerprint(json_t *stored, const job_form *form) {
+    json_t *same = json_copy(stored);
     if (form->reader) same = api_set(same, "cloud", json_pack("[OO]", form->checksums, form->about_files));
     if (form->prior.row.id) same = api_set(same, "prior", json_true());
     char *printed = json_dumps(same, JSON_COMPACT | JSON_SORT_KEYS);
@@ -187,5 +187,6 @@ bool post_job(request *self) {
         ingest_prior(self, &sent->form) && ingest_clouds(self, &sent->form) && enqueue(self, sent, body, &checked);
     api_job_release(&checked);
     json_decref(body);
+    request_release(self); /* before a wait that may be long */
     return added && job_reply(self, MHD_HTTP_ACCEPTED, MHD_HTTP_CREATED) && reply_location(self, "/v1/jobs", self->id);
 }

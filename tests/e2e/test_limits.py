@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from data_folder import StuckCloud, job_with_result, leftovers
-from harness import FORM, PATIENCE, Service, box, eventually, form, ply
+from harness import FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
 from observe import log_lines, metric
 from owners import tokens
 from raw_client import begin, finish, head, pull_cable
@@ -163,3 +163,21 @@ def test_downloads_wait_for_memory(launch):
     with ThreadPoolExecutor() as clients:
         assert set(clients.map(lambda one: finish(one, "GET", waiting[one]).status, waiting)) == {200}
     eventually(lambda: in_use(service, "reply_bytes") == 0)
+
+
+def test_large_json_counts_against_the_memory_until_its_job_is_made(launch):
+    """These 40 kB take 2.5 MB once they are parsed."""
+    service = launch("--memory-mb", "128")
+    stuck = StuckCloud(service)
+    request = {"type": "cuboid", "cloud": stuck.cloud["id"], "metadata": {"a": [{}] * 10_000}}
+    body = form(metadata=request["metadata"], type="cuboid", cloud=ply(box()))
+    with begin(service, head("POST", "/v1/jobs", FORM | {"Content-Length": len(body)}) + body[:-1000]):
+        eventually(lambda: in_use(service, "reply_bytes") > 3_500_000)
+        assert_told_to_retry(service.send("POST", "/v1/jobs", request), "busy")
+        service.send("POST", "/v1/jobs", form(type="cuboid", cloud=ply(box()), metadata={"a": [{}]}), FORM).json(202)
+    eventually(lambda: in_use(service, "reply_bytes") == 0)
+    body = json.dumps(request).encode()
+    with begin(service, head("POST", "/v1/jobs", WAIT | {"Content-Length": len(body)}) + body):
+        eventually(lambda: len(service.get("/v1/jobs")["items"]) == 2 and in_use(service, "reply_bytes") == 0)
+        assert in_use(service, "requests") >= 1
+    stuck.free_worker()
