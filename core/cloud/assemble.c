@@ -49,7 +49,7 @@ static void close_gaps(sf_batch *batch, size_t first_record, uint32_t *record) {
     size_t kept = 0;
     for (size_t i = 0; i < batch->count; i++) {
         if (isnan(batch->column[SF_X][i])) continue;
-        sf_batch_set(batch, SF_X, kept, sf_batch_vector(batch, SF_X, i));
+        sf_batch_set(batch, kept, sf_batch_point(batch, i));
         record[kept++] = (uint32_t)(first_record + i);
     }
     batch->count = kept;

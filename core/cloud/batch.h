@@ -4,7 +4,7 @@
 
 #include "core/scanfit.h"
 
-enum { SF_X, SF_Y, SF_Z, SF_NX, SF_NY, SF_NZ, SF_COLUMNS };
+enum { SF_X, SF_Y, SF_Z, SF_COLUMNS };
 
 /* Few enough that a batch stays in a core's own cache from one pass to the next. */
 enum { SF_BATCH_RECORDS = 8192 };
@@ -20,7 +20,6 @@ typedef struct {
     double column[SF_COLUMNS][SF_BATCH_RECORDS + 8];
     float packed[SF_BATCH_RECORDS * 3]; /* room for the cache's float32 columns */
     size_t count;
-    bool has_normals;
 } sf_batch;
 
 /* Of the usable records. */
@@ -31,15 +30,14 @@ typedef struct {
     sf_vec3 spread; /* half the distance between the quartiles of those few */
 } sf_summary;
 
-static inline sf_vec3 sf_batch_vector(const sf_batch *batch, int first_column, size_t i) {
-    return (sf_vec3){batch->column[first_column][i], batch->column[first_column + 1][i],
-                     batch->column[first_column + 2][i]};
+static inline sf_vec3 sf_batch_point(const sf_batch *batch, size_t i) {
+    return (sf_vec3){batch->column[SF_X][i], batch->column[SF_Y][i], batch->column[SF_Z][i]};
 }
 
-static inline void sf_batch_set(sf_batch *batch, int first_column, size_t i, sf_vec3 value) {
-    batch->column[first_column][i] = value.x;
-    batch->column[first_column + 1][i] = value.y;
-    batch->column[first_column + 2][i] = value.z;
+static inline void sf_batch_set(sf_batch *batch, size_t i, sf_vec3 point) {
+    batch->column[SF_X][i] = point.x;
+    batch->column[SF_Y][i] = point.y;
+    batch->column[SF_Z][i] = point.z;
 }
 
 /* Drops the records that are not finite, or too large to be anything but a mark for "no value". Counts the rest. */

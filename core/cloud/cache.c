@@ -10,7 +10,7 @@
 #include "core/base/simd.h"
 
 /* Raise the last byte when the layout changes, or a reader gives other points for the same file. */
-static const uint64_t VERSION = 0x7366636163686502U;
+static const uint64_t VERSION = 0x7366636163686503U;
 
 typedef struct {
     uint64_t version;
@@ -57,10 +57,10 @@ SF_KERNEL static void widen(const float *restrict values, size_t count, double *
     for (size_t i = 0; i < count; i++) widened[i] = values[i];
 }
 
-static bool pack(sf_batch *batch, int first_column) {
+static bool pack(sf_batch *batch) {
     bool exact = true;
-    for (int k = 0; k < 3; k++)
-        exact &= narrow(batch->column[first_column + k], batch->count, batch->packed + k * batch->count);
+    for (int k = SF_X; k <= SF_Z; k++)
+        exact &= narrow(batch->column[k], batch->count, batch->packed + k * batch->count);
     return exact;
 }
 
@@ -79,8 +79,7 @@ void sf_cache_release(sf_cache *cache) {
 /* ---- Writing ---- */
 
 static uint64_t chunk_size(const sf_chunk *chunk) {
-    size_t value_size = chunk->is_double ? sizeof(double) : sizeof(float);
-    return (uint64_t)chunk->records * 3 * (value_size + (chunk->has_normals ? sizeof(float) : 0));
+    return (uint64_t)chunk->records * 3 * (chunk->is_double ? sizeof(double) : sizeof(float));
 }
 
 static sf_status write_part(int file, uint64_t *offset, const void *bytes, size_t size, uint64_t *checksum) {
@@ -90,16 +89,13 @@ static sf_status write_part(int file, uint64_t *offset, const void *bytes, size_
 }
 
 /* Expects the coordinates to be packed already. */
-static sf_status write_chunk(int file, sf_batch *batch, sf_chunk *chunk) {
+static sf_status write_chunk(int file, const sf_batch *batch, sf_chunk *chunk) {
     uint64_t offset = chunk->offset;
-    size_t packed_size = 3 * batch->count * sizeof(float);
+    if (!chunk->is_double) return write_part(file, &offset, batch->packed, chunk_size(chunk), &chunk->checksum);
     sf_status status = SF_OK;
-    if (!chunk->is_double) status = write_part(file, &offset, batch->packed, packed_size, &chunk->checksum);
-    for (int k = SF_X; chunk->is_double && k <= SF_Z && status == SF_OK; k++)
+    for (int k = SF_X; k <= SF_Z && status == SF_OK; k++)
         status = write_part(file, &offset, batch->column[k], batch->count * sizeof(double), &chunk->checksum);
-    if (status != SF_OK || !chunk->has_normals) return status;
-    pack(batch, SF_NX);
-    return write_part(file, &offset, batch->packed, packed_size, &chunk->checksum);
+    return status;
 }
 
 static sf_status list_chunk(sf_cache *cache, const sf_chunk *chunk) {
@@ -115,12 +111,9 @@ static sf_status list_chunk(sf_cache *cache, const sf_chunk *chunk) {
 }
 
 sf_status sf_cache_add(sf_cache *cache, sf_batch *batch, uint64_t order, sf_vec3 station) {
-    sf_chunk chunk = {.order = order,
-                      .records = (uint32_t)batch->count,
-                      .has_normals = batch->has_normals,
-                      .summary = sf_batch_summarise(batch),
-                      .station = station};
-    chunk.is_double = !pack(batch, SF_X);
+    sf_chunk chunk = {
+        .order = order, .records = (uint32_t)batch->count, .summary = sf_batch_summarise(batch), .station = station};
+    chunk.is_double = !pack(batch);
     pthread_mutex_lock(&cache->lock);
     chunk.offset = cache->end;
     cache->end += chunk_size(&chunk);
@@ -186,20 +179,18 @@ sf_status sf_cache_open(sf_cache *cache) {
     return read_directory(cache, &last, size - sizeof last);
 }
 
-static sf_status read_packed(int file, uint64_t *offset, sf_batch *batch, int first_column, uint64_t *checksum) {
+static sf_status read_packed(int file, uint64_t *offset, sf_batch *batch, uint64_t *checksum) {
     sf_status status = read_part(file, offset, batch->packed, 3 * batch->count * sizeof(float), checksum);
-    for (int k = 0; k < 3 && status == SF_OK; k++)
-        widen(batch->packed + k * batch->count, batch->count, batch->column[first_column + k]);
+    for (int k = SF_X; k <= SF_Z && status == SF_OK; k++)
+        widen(batch->packed + k * batch->count, batch->count, batch->column[k]);
     return status;
 }
 
 sf_status sf_cache_read(const sf_cache *cache, const sf_chunk *chunk, sf_batch *batch) {
     uint64_t offset = chunk->offset, checksum = 0;
     batch->count = chunk->records;
-    batch->has_normals = chunk->has_normals;
-    sf_status status = chunk->is_double ? SF_OK : read_packed(cache->file, &offset, batch, SF_X, &checksum);
+    sf_status status = chunk->is_double ? SF_OK : read_packed(cache->file, &offset, batch, &checksum);
     for (int k = SF_X; chunk->is_double && k <= SF_Z && status == SF_OK; k++)
         status = read_part(cache->file, &offset, batch->column[k], batch->count * sizeof(double), &checksum);
-    if (status == SF_OK && chunk->has_normals) status = read_packed(cache->file, &offset, batch, SF_NX, &checksum);
     return status == SF_OK && checksum != chunk->checksum ? SF_STALE_CACHE : status;
 }

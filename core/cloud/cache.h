@@ -14,8 +14,7 @@ typedef struct {
     uint64_t order; /* sorts chunks into file order */
     uint64_t offset, checksum;
     uint32_t records;
-    uint16_t is_double; /* else float32 holds its coordinates exactly */
-    uint16_t has_normals;
+    uint32_t is_double; /* else float32 holds its coordinates exactly */
     sf_summary summary;
     sf_vec3 station; /* NaN if there is none */
 } sf_chunk;

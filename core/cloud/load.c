@@ -80,7 +80,7 @@ static sf_status read_points(const void *context, size_t piece, sf_batch *batch)
     const point_list *list = context;
     size_t first = piece * SF_BATCH_RECORDS;
     batch->count = sf_chunk_end(piece, list->count, SF_BATCH_RECORDS) - first;
-    for (size_t i = 0; i < batch->count; i++) sf_batch_set(batch, SF_X, i, list->points[first + i]);
+    for (size_t i = 0; i < batch->count; i++) sf_batch_set(batch, i, list->points[first + i]);
     sf_batch_drop_unusable(batch);
     return SF_OK;
 }

@@ -28,11 +28,10 @@ static sf_status read_chunk(const void *context, size_t piece, sf_batch *batch) 
     sf_status status = sf_cache_read(from->cache, from->chunk, batch);
     if (status != SF_OK) return status;
     if (from->scale.x != 1 || from->scale.z != 1)
-        for (size_t i = 0; i < batch->count; i++)
-            sf_batch_set(batch, SF_X, i, scaled(sf_batch_vector(batch, SF_X, i), from->scale));
+        for (size_t i = 0; i < batch->count; i++) sf_batch_set(batch, i, scaled(sf_batch_point(batch, i), from->scale));
     if (files->region)
         for (size_t i = 0; i < batch->count; i++)
-            if (!near_region(files->region, sf_batch_vector(batch, SF_X, i), 0)) batch->column[SF_X][i] = NAN;
+            if (!near_region(files->region, sf_batch_point(batch, i), 0)) batch->column[SF_X][i] = NAN;
     return SF_OK;
 }
 

@@ -62,7 +62,7 @@ static sf_status put_batch(sf_export *export, size_t index) {
     if (!next) return SF_NO_MEMORY;
     const vertex *end = next + piece->points;
     for (size_t i = 0; i < piece->records && next < end; i++) {
-        sf_vec3 at = sf_batch_vector(&self->batch, SF_X, i);
+        sf_vec3 at = sf_batch_point(&self->batch, i);
         uint32_t colour = colour_of(self->labels[i]);
         if (!isnan(at.x))
             *next++ = (vertex){

@@ -54,7 +54,7 @@ static sf_status add_row(const depth_image *image, const unsigned char *pixels, 
     for (size_t column = 0; column < image->width; column++) {
         double depth = (pixels[2 * column] << 8 | pixels[2 * column + 1]) * camera->depth_scale;
         double right = ((double)column - camera->cx) / camera->fx;
-        sf_batch_set(batch, SF_X, batch->count, (sf_vec3){right * depth, down * depth, depth});
+        sf_batch_set(batch, batch->count, (sf_vec3){right * depth, down * depth, depth});
         sf_status status = sf_worker_next(worker);
         if (status != SF_OK) return status;
     }

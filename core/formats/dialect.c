@@ -131,8 +131,6 @@ typedef struct {
     size_t cells;
 } header;
 
-enum { COORDINATES = 7, NORMALS = 7 << SF_NX };
-
 static void note_heading(header *names, sf_heading heading) {
     unsigned bit = 1U << heading.column;
     bool known = names->found & bit;
@@ -168,9 +166,9 @@ static header split_header(const char *line, char separator) {
 /* NumPy and others let a header have another separator than the rows. */
 static header header_at(const sample *from, size_t line) {
     header best = split_header(from->lines[line], from->separator);
-    for (const char *other = ",;\t| "; *other && count_of(best.found & COORDINATES) < 2; other++) {
+    for (const char *other = ",;\t| "; *other && count_of(best.found) < 2; other++) {
         header names = split_header(from->lines[line], *other);
-        if (count_of(names.found & COORDINATES) >= 2) best = names;
+        if (count_of(names.found) >= 2) best = names;
     }
     return best;
 }
@@ -211,8 +209,7 @@ static sf_status follow_header(const sample *from, size_t line, const row_shape 
                                "there are %zu headings, but the rows have %zu values: give each column one heading, "
                                "and quote what holds the separator",
                                names.cells, typical->cells);
-    import->scan.has_normals = aligned && (names.found & ~names.doubled & NORMALS) == NORMALS;
-    for (int k = 0; k < (import->scan.has_normals ? SF_COLUMNS : SF_NX); k++) {
+    for (int k = SF_X; k <= SF_Z; k++) {
         size_t cell = sf_at_most(names.cell[k] + shift, SF_MAX_CELLS - 1);
         layout->role[cell] = (uint8_t)k;
         if (cell >= layout->used) layout->used = cell + 1;
@@ -314,7 +311,7 @@ static bool holds_count(const sample *from, size_t line, uint64_t *count) {
 static size_t find_header(const sample *from, size_t first_row) {
     for (size_t line = first_row; line-- > 0;) {
         header names = header_at(from, line);
-        int named = count_of(names.found & COORDINATES);
+        int named = count_of(names.found);
         if (named == 3 || (named == 2 && line + 1 == first_row && !sf_row_is_comment(from->lines[line]))) return line;
     }
     return first_row;

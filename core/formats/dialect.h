@@ -11,7 +11,7 @@ typedef struct {
     uint64_t count;
 } sf_dialect;
 
-/* Tells the import what the headings say of units and normals. Fails where the layout is in doubt. */
+/* Tells the import what the headings say of units. Fails where the layout is in doubt. */
 sf_status sf_dialect_find(sf_import *import, sf_dialect *dialect);
 
 #endif

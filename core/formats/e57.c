@@ -18,9 +18,9 @@ enum { MAX_STREAMS = 1024 };
 /* A batch's columns, and one more that is read: the marks of invalid records. */
 enum { INVALID = SF_COLUMNS, WANTED };
 
-/* A worker's buffer holds the pages being checked, then one stream's bytes for a batch. */
-enum { PACKED_BYTES = SF_BATCH_RECORDS * 8 + 16 };
-_Static_assert(SF_E57_SCRATCH + PACKED_BYTES <= SF_BLOCK_BYTES, "the buffers fit");
+/* A worker's buffer holds the pages being checked, then one stream's bytes for a batch, then its marks. */
+enum { PACKED_BYTES = SF_BATCH_RECORDS * 8 + 16, MARKS_OFFSET = SF_E57_SCRATCH + PACKED_BYTES };
+_Static_assert(MARKS_OFFSET + SF_BATCH_RECORDS * sizeof(double) <= SF_BLOCK_BYTES, "the buffers fit");
 
 typedef struct {
     uint64_t packet; /* logical offset */
@@ -142,16 +142,17 @@ static void make_cartesian(sf_batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         double range = batch->column[0][i], azimuth = batch->column[1][i], elevation = batch->column[2][i];
         double across = range * cos(elevation);
-        sf_batch_set(batch, SF_X, i, (sf_vec3){across * cos(azimuth), across * sin(azimuth), range * sin(elevation)});
+        sf_batch_set(batch, i, (sf_vec3){across * cos(azimuth), across * sin(azimuth), range * sin(elevation)});
     }
 }
 
-/* A mark of 1 says that only the direction is known, and 2 that nothing is. They borrow the column of nx. */
+/* A mark of 1 says that only the direction is known, and 2 that nothing is. */
 static sf_status drop_invalid(const scan_reader *from, size_t item, sf_worker *worker) {
     sf_batch *batch = &worker->batch;
-    sf_status status = read_field(from, item, INVALID, worker, batch->column[SF_NX]);
+    double *marks = (double *)(worker->bytes + MARKS_OFFSET);
+    sf_status status = read_field(from, item, INVALID, worker, marks);
     for (size_t i = 0; status == SF_OK && i < batch->count; i++)
-        batch->column[SF_X][i] = batch->column[SF_NX][i] == 0 ? batch->column[SF_X][i] : NAN;
+        batch->column[SF_X][i] = marks[i] == 0 ? batch->column[SF_X][i] : NAN;
     return status;
 }
 
@@ -163,8 +164,6 @@ static sf_status read_batch(void *context, size_t item, sf_worker *worker) {
     for (int k = SF_X; k <= SF_Z && status == SF_OK; k++) status = read_field(from, item, k, worker, batch->column[k]);
     if (status == SF_OK && from->spherical) make_cartesian(batch);
     if (status == SF_OK && from->wanted[INVALID]) status = drop_invalid(from, item, worker);
-    for (int k = SF_NX; k <= SF_NZ && from->wanted[k] && status == SF_OK; k++)
-        status = read_field(from, item, k, worker, batch->column[k]);
     return status;
 }
 
@@ -182,10 +181,7 @@ static sf_status choose_fields(sf_task *task, scan_reader *from) {
         return sf_fail(task, SF_BAD_INPUT, "an E57 scan has neither Cartesian nor spherical coordinates");
     if (from->scan->streams > MAX_STREAMS)
         return sf_fail(task, SF_TOO_LARGE, "an E57 scan has more than the limit of %d fields", MAX_STREAMS);
-    for (int k = 0; k < 3; k++) {
-        from->wanted[SF_X + k] = &system[k];
-        if (has_three(fields + SF_E57_NORMAL)) from->wanted[SF_NX + k] = &fields[SF_E57_NORMAL + k];
-    }
+    for (int k = SF_X; k <= SF_Z; k++) from->wanted[k] = &system[k];
     if (system[SF_E57_INVALID].present) from->wanted[INVALID] = &system[SF_E57_INVALID];
     return SF_OK;
 }
@@ -225,7 +221,6 @@ static sf_status read_scan(sf_import *import, const sf_e57_reader *reader, const
                            uint64_t *unclaimed) {
     scan_reader from = {.scan = scan};
     sf_scan pose = pose_of(scan);
-    pose.has_normals = has_three(scan->fields + SF_E57_NORMAL);
     sf_status status = choose_fields(import->task, &from);
     if (status == SF_OK) status = sf_import_begin_scan(import, pose, scan->records);
     if (status == SF_OK) status = open_section(reader, &from, unclaimed);

@@ -90,8 +90,7 @@ static sf_e57_field number_type(const char **attributes) {
 static place enter_prototype(xml_reader *xml, const char *name, const char **attributes) {
     static const char *const NAMES[SF_E57_FIELDS] = {
         "cartesianX",     "cartesianY",       "cartesianZ",         "cartesianInvalidState",
-        "sphericalRange", "sphericalAzimuth", "sphericalElevation", "sphericalInvalidState",
-        "nor:normalX",    "nor:normalY",      "nor:normalZ"};
+        "sphericalRange", "sphericalAzimuth", "sphericalElevation", "sphericalInvalidState"};
     const char *type = attribute(attributes, "type", "");
     if (strcmp(type, "Structure") == 0 || strcmp(type, "Vector") == 0) return PROTOTYPE;
     sf_e57_scan *scan = last_scan(xml);

@@ -8,8 +8,7 @@
 enum {
     SF_E57_CARTESIAN = 0, /* x, y, z */
     SF_E57_SPHERICAL = 4, /* range, azimuth, elevation */
-    SF_E57_NORMAL = 8,
-    SF_E57_FIELDS = 11,
+    SF_E57_FIELDS = 8,
     SF_E57_INVALID = 3, /* added to a system */
 };
 

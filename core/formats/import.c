@@ -72,11 +72,9 @@ static void drop_zeros(sf_batch *batch) {
     for (size_t i = 0; i < batch->count; i++) x[i] = (x[i] == 0) & (y[i] == 0) & (z[i] == 0) ? NAN : x[i];
 }
 
-static void move_vectors(sf_batch *batch, int first_column, sf_frame rotation, sf_vec3 shift) {
-    for (size_t i = 0; i < batch->count; i++) {
-        sf_vec3 turned = sf_out_of_frame(&rotation, sf_batch_vector(batch, first_column, i));
-        sf_batch_set(batch, first_column, i, sf_add(turned, shift));
-    }
+static void move_points(sf_batch *batch, sf_frame rotation, sf_vec3 shift) {
+    for (size_t i = 0; i < batch->count; i++)
+        sf_batch_set(batch, i, sf_add(sf_out_of_frame(&rotation, sf_batch_point(batch, i)), shift));
 }
 
 sf_status sf_worker_flush(sf_worker *worker) {
@@ -87,10 +85,8 @@ sf_status sf_worker_flush(sf_worker *worker) {
     if (sf_task_canceled(import->task)) return SF_CANCELED;
     if (atomic_fetch_add(&import->records, batch->count) + batch->count > SF_MAX_RECORDS)
         return refuse_records(worker->task);
-    batch->has_normals = scan->has_normals;
     if (scan->zero_is_missing) drop_zeros(batch);
-    if (scan->posed) move_vectors(batch, SF_X, scan->rotation, scan->station);
-    if (scan->posed && scan->has_normals) move_vectors(batch, SF_NX, scan->rotation, (sf_vec3){0, 0, 0});
+    if (scan->posed) move_points(batch, scan->rotation, scan->station);
     sf_vec3 station = scan->posed ? scan->station : (sf_vec3){NAN, NAN, NAN};
     sf_status status = sf_cache_add(&import->cache, batch, worker->order++, station);
     batch->count = 0;

@@ -21,7 +21,6 @@ enum {
 
 /* What holds for the records being read, until the reader changes it. */
 typedef struct {
-    bool has_normals;
     bool zero_is_missing; /* (0, 0, 0) marks a ray that did not return */
     bool posed;           /* the records go through `rotation`, then move to `station` */
     sf_frame rotation;

@@ -15,9 +15,6 @@ static const struct {
     {SF_X, AXIS_NAME, " x "},
     {SF_Y, AXIS_NAME, " y "},
     {SF_Z, AXIS_NAME, " z "},
-    {SF_NX, AXIS_NAME, " nx normalx xnormal normx normals0 "},
-    {SF_NY, AXIS_NAME, " ny normaly ynormal normy normals1 "},
-    {SF_NZ, AXIS_NAME, " nz normalz znormal normz normals2 "},
     {SF_X, SURVEY_NAME, " easting east rechtswert ost points0 "},
     {SF_Y, SURVEY_NAME, " northing north hochwert nord points1 "},
     {SF_Z, SURVEY_NAME, " elevation elev hoehe hhe points2 "},
@@ -27,6 +24,9 @@ static const struct {
     {SF_X, ANGLE_NAME, " longitude long lon lng "},
     {SF_Y, ANGLE_NAME, " latitude lat "},
 };
+
+/* These hold an axis's name as a word, as "Normal X" does, but are no coordinates. */
+static const char NORMALS[] = " nx ny nz normalx normaly normalz xnormal ynormal znormal normx normy normz ";
 
 static const char FILLERS[] = " coord coords coordinate coordinates pos position point cartesian deg degrees survey ";
 
@@ -90,7 +90,7 @@ static void look_among_words(char words[MAX_WORDS][WORD_SIZE], size_t count, sf_
         words[i][strcspn(words[i], "0123456789")] = '\0';
         look_up(words[i], SURVEY_NAME, &part);
     }
-    if (part.column > SF_Z) return;
+    if (part.column == SF_COLUMNS) return;
     heading->column = part.column;
     heading->rank = SF_NAME_AMONG_WORDS;
 }
@@ -105,12 +105,11 @@ sf_heading sf_parse_heading(const char *text, const char *end) {
         if (unit != SF_UNIT_UNKNOWN && heading.unit != SF_UNIT_US_FT) heading.unit = unit;
     }
     look_up(name, ANGLE_NAME, &heading);
-    if (heading.column == SF_COLUMNS) look_among_words(words, count, &heading);
+    if (heading.column == SF_COLUMNS && !is_among(name, NORMALS)) look_among_words(words, count, &heading);
     return heading;
 }
 
 int sf_field_column(const char *name) {
-    sf_heading heading = sf_parse_heading(name, name + strlen(name));
-    bool exact = heading.column > SF_Z || strlen(name) == 1;
-    return heading.rank == AXIS_NAME && exact ? heading.column : SF_COLUMNS;
+    int letter = tolower((unsigned char)name[0]);
+    return letter >= 'x' && letter <= 'z' && !name[1] ? SF_X + letter - 'x' : SF_COLUMNS;
 }

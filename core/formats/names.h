@@ -4,7 +4,7 @@
 
 #include "core/cloud/batch.h"
 
-/* The column of a field in a binary format, or SF_COLUMNS: x, y, z and the usual names of normals, in any case. */
+/* The column of a field in a binary format, or SF_COLUMNS: its name is x, y or z, in either case. */
 int sf_field_column(const char *name);
 
 /* The rank of a heading that only holds a name, as "x_utm" does, and so could be that of something else. */

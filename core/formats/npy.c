@@ -69,7 +69,7 @@ static int first_column_of_triple(const char *name) {
     static const char *const NAMES[] = {"xyz", "point", "points", "position", "pos", "coords"};
     for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
         if (strcasecmp(name, NAMES[i]) == 0) return SF_X;
-    return strncasecmp(name, "normal", 6) == 0 ? SF_NX : SF_COLUMNS;
+    return SF_COLUMNS;
 }
 
 /* ('name', '<f4') or ('name', '<f4', (3,)). */

@@ -71,11 +71,11 @@ static sf_status read_block(const sf_records *records, size_t item, sf_worker *w
     sf_batch *batch = &worker->batch;
     size_t block = records_in_block(records), first = item * block;
     size_t count = batch->count = sf_chunk_end(item, records->count, block) - first;
-    for (int k = 0; k < (worker->import->scan.has_normals ? SF_COLUMNS : SF_NX); k++) {
+    for (int k = SF_X; k <= SF_Z; k++) {
         const sf_column *column = &records->columns[k];
         size_t stride = records->planar ? column->type.size : records->size;
         uint64_t offset = records->start + (records->planar ? column->offset : 0) + first * stride;
-        if (k == 0 || records->planar) {
+        if (k == SF_X || records->planar) {
             sf_status status = sf_source_read(worker->task, source, offset, worker->bytes, count * stride);
             if (status != SF_OK) return status;
         }
@@ -109,7 +109,6 @@ sf_status sf_records_check_columns(sf_import *import, const sf_records *records)
     for (int k = SF_X; k <= SF_Z; k++)
         if (!columns[k].type.kind)
             return sf_fail(import->task, SF_BAD_INPUT, "the file's points have no number named %c", 'x' + k);
-    import->scan.has_normals = columns[SF_NX].type.kind && columns[SF_NY].type.kind && columns[SF_NZ].type.kind;
     import->single_precision = columns[SF_X].type.kind == 'f' && columns[SF_X].type.size == 4;
     return sf_import_expect(import, records->count);
 }

@@ -35,7 +35,7 @@ void sf_gather(sf_scalar type, const unsigned char *bytes, size_t stride, size_t
 /* A little-endian unsigned integer of up to 8 bytes. */
 uint64_t sf_little_endian(const unsigned char *bytes, size_t size);
 
-/* Fails unless there are columns for x, y and z, and tells the import of normals and of float32. */
+/* Fails unless there are columns for x, y and z, and tells the import if they are float32. */
 sf_status sf_records_check_columns(sf_import *import, const sf_records *records);
 sf_status sf_records_read(sf_import *import, const sf_records *records);
 

@@ -37,7 +37,7 @@ typedef struct {
 } findings;
 
 static sf_vec3 local_point(const spreading *work, const sf_batch *batch, size_t i) {
-    return sf_sub(sf_batch_vector(batch, SF_X, i), work->thinned->origin);
+    return sf_sub(sf_batch_point(batch, i), work->thinned->origin);
 }
 
 static float distance_to(const spreading *work, int32_t shape, sf_vec3 point) {

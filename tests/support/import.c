@@ -32,7 +32,6 @@ sf_vec3 sample_point(size_t i) {
 static void read_cache(imported *file) {
     size_t count = file->info.points + file->info.dropped, next = 0;
     file->records = calloc(count, sizeof *file->records);
-    file->normals = calloc(count, sizeof *file->normals);
     sf_batch *batch = malloc(sizeof *batch);
     sf_cache cache;
     sf_cache_init(&cache, file->cache);
@@ -40,8 +39,7 @@ static void read_cache(imported *file) {
     for (size_t chunk = 0; chunk < cache.chunk_count; chunk++) {
         ck_assert_int_eq(sf_cache_read(&cache, &cache.chunks[chunk], batch), SF_OK);
         for (size_t i = 0; i < batch->count; i++, next++) {
-            file->records[next] = sf_batch_vector(batch, SF_X, i);
-            if (batch->has_normals) file->normals[next] = sf_batch_vector(batch, SF_NX, i);
+            file->records[next] = sf_batch_point(batch, i);
         }
     }
     sf_cache_release(&cache);
@@ -89,7 +87,6 @@ imported import_points(const sf_vec3 *points, size_t count, sf_unit units) {
 void imported_free(imported *file) {
     close(file->cache);
     free(file->records);
-    free(file->normals);
 }
 
 sf_cloud *load_imported(const imported *file) {

@@ -15,7 +15,6 @@ typedef struct {
     sf_cloud_info info;
     int cache;
     sf_vec3 *records; /* exactly as cached; NaN where dropped */
-    sf_vec3 *normals; /* likewise; zero where the file gives none */
 } imported;
 
 /* A file of tests/core/formats/samples. */

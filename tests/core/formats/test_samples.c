@@ -166,7 +166,7 @@ START_TEST(e57_scans_take_their_poses) {
 }
 END_TEST
 
-START_TEST(e57_gives_each_posed_scan_a_station_and_turns_its_normals) {
+START_TEST(e57_gives_each_posed_scan_a_station) {
     imported file = import_sample("stations.e57");
     sf_cloud *cloud = load_imported(&file);
     const size_t ends[] = {0, 18000, 18018, 18038};
@@ -175,8 +175,6 @@ START_TEST(e57_gives_each_posed_scan_a_station_and_turns_its_normals) {
         assert_near(sf_add(cloud->origin, cloud->stations[i]), (sf_vec3){500000 + 10 * i, 5400000.25, 100}, 1e-8);
         ck_assert(cloud->scans[i].first == ends[i] && cloud->scans[i].end == ends[i + 1]);
     }
-    assert_near(file.normals[20019], (sf_vec3){0, 0, 0}, 0);
-    assert_near(sf_normalize(file.normals[20020]), (sf_vec3){0, -1, 0}, 1e-6);
     sf_cloud_free(cloud);
     imported_free(&file);
 }
@@ -234,7 +232,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, las_gives_its_units_and_coordinate_system);
     tcase_add_test(tests, heights_in_metres_over_a_map_in_feet_are_converted_for_fits);
     tcase_add_test(tests, e57_scans_take_their_poses);
-    tcase_add_test(tests, e57_gives_each_posed_scan_a_station_and_turns_its_normals);
+    tcase_add_test(tests, e57_gives_each_posed_scan_a_station);
     tcase_add_test(tests, a_flipped_bit_in_an_e57_fails_its_checksum);
     tcase_add_test(tests, a_depth_image_goes_through_its_camera);
     tcase_add_test(tests, a_utf16_sheet_gives_its_points_and_unit);

@@ -35,6 +35,8 @@ static const char *const SPELLINGS[] = {
     "gps_time,x_utm,y_utm,z_utm\n9.5,1234.5,-2.25,3\n9.5,4.5,5.75,-6.5\n",
     "Intensity;X1;Y1;Z1\n0,5;1234,5;-2,25;3\n0,5;4,5;5,75;-6,5\n",
     "Sigma X,Sigma Y,Sigma Z,E,N,H\n1,1,1,1234.5,-2.25,3\n1,1,1,4.5,5.75,-6.5\n",
+    "Normal X,Normal Y,Normal Z,x_utm,y_utm,z_utm\n0,0,1,1234.5,-2.25,3\n0,0,1,4.5,5.75,-6.5\n",
+    "x,y,z,nx,ny,nz\n1234.5,-2.25,3,0,0,1\n4.5,5.75,-6.5,none,,\n",
     "# Origin X=1.5 Y=2 Z=3\n1234.5 -2.25 3 7\n4.5 5.75 -6.5 7\n",
     "z;y;x\n3,-2.25,1234.5\n-6.5,5.75,4.5\n",
     "id,x,y,z\n,mm,mm,mm\n# 2 points\n1,1234.5,-2.25,3\n2,4.5,5.75,-6.5\n",
