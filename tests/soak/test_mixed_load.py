@@ -18,7 +18,8 @@ CLIENTS = [ORDINARY] * 130 + [SLOW] * 40 + [VANISHING] * 30
 PAUSE_SECONDS = 8  # between a client's errands, on average
 READINGS = 600
 CACHES_MB = 4.5  # SQLite's two page caches, which may still be filling
-PREVIEW_MB = 20  # the heap may or may not have kept the room of the last one
+# glibc trims the end of only its first arena, so each of the others may or may not have kept the room of one preview.
+ARENA_ENDS_MB = 20 * (2 * len(os.sched_getaffinity(0)) - 1)
 
 
 def run_client(client, errands):
@@ -96,4 +97,4 @@ def test_a_mixed_load_gives_no_5xx_and_no_growth(launch, full):
     assert not [status for status in statuses if status >= "500"] and not log_lines(service, level="error")
     assert statuses["408"] and statuses["499"]
     assert after[1] <= before[1] + CACHES_MB
-    assert after[0] <= before[0] + PREVIEW_MB or not full  # a small run ends before the heap is trimmed
+    assert after[0] <= before[0] + ARENA_ENDS_MB or not full  # a small run ends before the heap is trimmed
