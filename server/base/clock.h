@@ -20,4 +20,10 @@ static inline int64_t clock_steady_ms(void) {
     return clock_ms(CLOCK_MONOTONIC);
 }
 
+/* The time so many milliseconds from now, as POSIX's timed waits take it. */
+static inline struct timespec clock_deadline(int64_t milliseconds) {
+    int64_t then = clock_wall_ms() + milliseconds;
+    return (struct timespec){then / 1000, then % 1000 * 1000000};
+}
+
 #endif

@@ -24,7 +24,7 @@ typedef struct {
 
 /* The library stays loaded until the process ends. Call it while no other thread uses libcurl. */
 bool libcurl_load(libcurl *self, api_problem *problem);
-/* Sets what all of the service's own requests share. The handle borrows the headers. */
+/* Sets what all of the program's requests share. The handle borrows the headers. */
 void libcurl_prepare(const libcurl *self, CURL *handle, const char *url, struct curl_slist *headers);
 /* False if memory ran out, which leaves the list as it was. */
 bool libcurl_add_header(const libcurl *self, struct curl_slist **headers, const char *name, const char *value);

@@ -8,10 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "server/base/clock.h"
+
 enum {
     BUFFER_BYTES = 1 << 20, /* some 4,000 lines */
     PAUSE_MS = 10,          /* between writes: waking for every line would slow small jobs on few cores */
-    STOP_SECONDS = 1,
+    STOP_MS = 1000,
 };
 
 /* One buffer fills while the other is written. */
@@ -69,9 +71,7 @@ void log_writer_stop(void) {
     waiting.stopping = true;
     pthread_cond_signal(&changed);
     pthread_mutex_unlock(&lock);
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += STOP_SECONDS;
+    struct timespec deadline = clock_deadline(STOP_MS);
     if (pthread_timedjoin_np(writer, NULL, &deadline) != 0) pthread_detach(writer);
 }
 

@@ -1,7 +1,8 @@
 #include "server/base/quota.h"
 
 #include <string.h>
-#include <time.h>
+
+#include "server/base/clock.h"
 
 void quota_init(quota *self, uint64_t total) {
     *self = (quota){.total = total,
@@ -20,9 +21,7 @@ static bool has_room(const quota *self, const char *owner, uint64_t amount) {
 
 /* A small taker passes a large one that waits, so a small request is not held up by large ones. */
 bool quota_take(quota *self, quota_hold *hold, const char *owner, uint64_t amount, int wait_seconds) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += wait_seconds;
+    struct timespec deadline = clock_deadline(INT64_C(1000) * wait_seconds);
     pthread_mutex_lock(&self->lock);
     bool taken = has_room(self, owner, amount);
     while (!taken && wait_seconds && pthread_cond_timedwait(&self->freed, &self->lock, &deadline) == 0)

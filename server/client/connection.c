@@ -111,16 +111,13 @@ static void set_body(transfer *self) {
 static CURLcode perform(transfer *self, const char *url, struct curl_slist *headers) {
     const libcurl *curl = &self->owner->curl;
     CURL *handle = self->owner->handle;
-    curl->easy_setopt(handle, CURLOPT_URL, url);
+    libcurl_prepare(curl, handle, url, headers);
     curl->easy_setopt(handle, CURLOPT_CUSTOMREQUEST, self->call->method);
-    curl->easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
-    curl->easy_setopt(handle, CURLOPT_USERAGENT, "scanfit/" SF_VERSION);
     curl->easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl->easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, self->owner->token);
     set_body(self);
     if (self->call->despite_interruption) curl->easy_setopt(handle, CURLOPT_TIMEOUT, (long)TIDY_SECONDS);
     curl->easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl->easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl->easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)BUFFER_BYTES);
     curl->easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES);
     curl->easy_setopt(handle, CURLOPT_ERRORBUFFER, self->error);

@@ -10,13 +10,14 @@
 #include "api/cloud.h"
 #include "api/prior.h"
 #include "api/result.h"
+#include "server/base/clock.h"
 #include "server/base/cores.h"
 #include "server/base/id.h"
 #include "server/base/memory.h"
 #include "server/client/files.h"
 #include "server/client/options.h"
 
-enum { TICK_NS = 50000000, SECOND_NS = 1000000000, CHUNK_BYTES = 512 << 10 };
+enum { TICK_MS = 50, CHUNK_BYTES = 512 << 10 };
 
 typedef struct {
     runner interface;
@@ -45,10 +46,8 @@ typedef struct {
 
 static void *watch_task(void *context) {
     watched_task *self = context;
-    for (struct timespec next;;) {
-        clock_gettime(CLOCK_REALTIME, &next);
-        next.tv_sec += (next.tv_nsec + TICK_NS) / SECOND_NS;
-        next.tv_nsec = (next.tv_nsec + TICK_NS) % SECOND_NS;
+    for (;;) {
+        struct timespec next = clock_deadline(TICK_MS);
         if (sem_timedwait(&self->done, &next) == 0) return NULL;
         if (interruption()) sf_task_cancel(self->task);
         sf_progress progress = sf_task_progress(self->task);

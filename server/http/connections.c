@@ -58,10 +58,11 @@ static void *patrol(void *context) {
     connections *self = context;
     pthread_mutex_lock(&self->lock);
     while (!self->stopping) {
-        int64_t now = clock_steady_ms(), next = clock_wall_ms() + PATROL_MS;
+        int64_t now = clock_steady_ms();
+        struct timespec next = clock_deadline(PATROL_MS);
         for (connection *one = TAILQ_FIRST(&self->list); one; one = TAILQ_NEXT(one, link))
             if (is_overdue(one, now)) cut(one);
-        pthread_cond_timedwait(&self->stop, &self->lock, &(struct timespec){next / 1000, next % 1000 * 1000000});
+        pthread_cond_timedwait(&self->stop, &self->lock, &next);
     }
     pthread_mutex_unlock(&self->lock);
     return NULL;
