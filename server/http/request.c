@@ -118,6 +118,16 @@ bool reply_empty(request *self) {
     return reply_text(self, MHD_HTTP_NO_CONTENT, NULL, &(text){0});
 }
 
+bool reply_stream(request *self, const char *type, size_t piece_bytes, MHD_ContentReaderCallback read, void *source,
+                  MHD_ContentReaderFreeCallback release) {
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, piece_bytes, read, source, release);
+    if (!response) release(source);
+    /* libmicrohttpd 0.9.75 sends a last chunk even for a HEAD, which the client would take for its next reply. */
+    if (response && self->is_head) MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+    return reply_with(self, MHD_HTTP_OK, type, response);
+}
+
 bool reply_location(request *self, const char *collection, const char *id) {
     char link[URL_SIZE + 64 + ID_SIZE];
     snprintf(link, sizeof link, "%s%s/%s", self->shared->settings.public_url, collection, id);

@@ -32,6 +32,7 @@ struct request {
     service *shared;
     struct MHD_Connection *connection;
     const route *route; /* NULL if it has none */
+    bool is_head;
     caller caller;
     const char *owner;        /* the caller's */
     char id[2 * ID_SIZE];     /* from the path; one that had to be cut is still too long to match anything */
@@ -75,6 +76,9 @@ bool reply_with(request *self, unsigned status, const char *type, struct MHD_Res
 bool reply_text(request *self, unsigned status, const char *type, text *body);
 bool reply_json(request *self, unsigned status, const char *type, json_t *body);
 bool reply_empty(request *self);
+/* A 200 of unknown length, which `read` gives in pieces of up to `piece_bytes`. */
+bool reply_stream(request *self, const char *type, size_t piece_bytes, MHD_ContentReaderCallback read, void *source,
+                  MHD_ContentReaderFreeCallback release);
 /* Adds to the reply that is set. */
 bool reply_header(request *self, const char *name, const char *value);
 bool reply_location(request *self, const char *collection, const char *id);

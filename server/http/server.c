@@ -125,6 +125,7 @@ static void *on_first_line(void *context, const char *target, struct MHD_Connect
 
 static enum MHD_Result on_head(http_server *server, exchange *self, const char *method, const char *path) {
     self->has_head = true;
+    self->request.is_head = strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
     server->in_progress++;
     record_head(&self->record, &self->request, method, path);
     if (!admit(server, self, method, path))

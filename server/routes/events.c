@@ -75,7 +75,7 @@ static void free_stream(void *context) {
     free(stream);
 }
 
-static bool reply_stream(request *self, job_order order, int64_t after) {
+static bool reply_events(request *self, job_order order, int64_t after) {
     event_stream *stream = malloc(sizeof *stream);
     if (!stream) return api_fail_memory(&self->problem);
     *stream = (event_stream){.jobs = self->shared->storage.jobs,
@@ -89,13 +89,11 @@ static bool reply_stream(request *self, job_order order, int64_t after) {
     memcpy(stream->id, self->id, ID_SIZE - 1);
     stream->changes = watch_begin(self->shared->watch, order == JOBS_BY_ID ? stream->id : NULL, false);
     text_add(&stream->pending, HEARTBEAT); /* so that the headers leave at once */
-    struct MHD_Response *response =
-        stream->changes
-            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_events, stream, free_stream)
-            : NULL;
-    if (!response) free_stream(stream);
-    return reply_with(self, MHD_HTTP_OK, "text/event-stream", response) &&
-           reply_header(self, "X-Accel-Buffering", "no");
+    if (stream->changes)
+        return reply_stream(self, "text/event-stream", BLOCK_BYTES, read_events, stream, free_stream) &&
+               reply_header(self, "X-Accel-Buffering", "no");
+    free_stream(stream);
+    return api_fail_memory(&self->problem);
 }
 
 /* 0 if the client is not reconnecting. */
@@ -113,12 +111,12 @@ bool get_job_events(request *self) {
     int64_t seen = last_event_id(self), final = INT64_MAX;
     if (!job_find(self, keep_final_revision, &final)) return false;
     /* An EventSource reconnects whenever a stream ends, until it gets a 204. */
-    return seen >= final ? reply_empty(self) : reply_stream(self, JOBS_BY_ID, seen);
+    return seen >= final ? reply_empty(self) : reply_events(self, JOBS_BY_ID, seen);
 }
 
 bool get_events(request *self) {
     job_store *jobs = self->shared->storage.jobs;
     int64_t seen = last_event_id(self);
     return (seen || store_succeeded(jobs->latest_revision(jobs, self->owner, &seen), &self->problem)) &&
-           reply_stream(self, JOBS_BY_REVISION, seen);
+           reply_events(self, JOBS_BY_REVISION, seen);
 }

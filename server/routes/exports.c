@@ -223,13 +223,11 @@ static bool reply_download(request *self, bool (*open)(request *current, downloa
     if (!made) return api_fail_memory(&self->problem);
     made->current = self;
     made->source.labels = -1;
-    bool opened = open(self, made);
-    struct MHD_Response *response =
-        opened ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, CHUNK_BYTES, read_download, made, free_download)
-               : NULL;
-    if (response) return reply_with(self, MHD_HTTP_OK, made->format->media_type, response) && name_file(self, made);
+    if (open(self, made))
+        return reply_stream(self, made->format->media_type, CHUNK_BYTES, read_download, made, free_download) &&
+               name_file(self, made);
     free_download(made);
-    return opened && api_fail_memory(&self->problem);
+    return false;
 }
 
 bool get_export(request *self) {

@@ -41,20 +41,23 @@ static void free_stream(void *context) {
     free(context);
 }
 
-/* Both take over the file, unless they return NULL. */
-static struct MHD_Response *json_response(int fd) {
+/* Both take over the file. */
+static bool reply_as_json(request *self, int fd) {
     label_stream *stream = calloc(1, sizeof *stream);
-    if (!stream) return NULL;
+    if (!stream) {
+        close(fd);
+        return api_fail_memory(&self->problem);
+    }
     stream->fd = fd;
-    struct MHD_Response *response = MHD_create_response_from_callback(
-        MHD_SIZE_UNKNOWN, LABELS_AT_ONCE * API_LABEL_BYTES, read_json, stream, free_stream);
-    if (!response) free(stream);
-    return response;
+    return reply_stream(self, JSON_TYPE, LABELS_AT_ONCE * API_LABEL_BYTES, read_json, stream, free_stream);
 }
 
-static struct MHD_Response *bytes_response(int fd) {
+static bool reply_as_bytes(request *self, int fd) {
     struct stat file;
-    return fstat(fd, &file) == 0 ? MHD_create_response_from_fd64((uint64_t)file.st_size, fd) : NULL;
+    struct MHD_Response *response =
+        fstat(fd, &file) == 0 ? MHD_create_response_from_fd64((uint64_t)file.st_size, fd) : NULL;
+    if (!response) close(fd);
+    return reply_with(self, MHD_HTTP_OK, BYTES_TYPE, response);
 }
 
 typedef struct {
@@ -79,8 +82,5 @@ bool get_labels(request *self) {
     int fd = -1;
     if (!request_found(self, blobs->open(blobs, labels.key, &fd), "job")) return false;
     const char *accepted = request_header(self, MHD_HTTP_HEADER_ACCEPT);
-    bool as_bytes = accepted && strcasestr(accepted, BYTES_TYPE);
-    struct MHD_Response *response = as_bytes ? bytes_response(fd) : json_response(fd);
-    if (!response) close(fd);
-    return reply_with(self, MHD_HTTP_OK, as_bytes ? BYTES_TYPE : JSON_TYPE, response);
+    return accepted && strcasestr(accepted, BYTES_TYPE) ? reply_as_bytes(self, fd) : reply_as_json(self, fd);
 }

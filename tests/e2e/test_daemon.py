@@ -11,7 +11,8 @@ import pytest
 
 import spec
 from data_folder import needs_data_folder
-from harness import BINARY, BOX_SIZE, PATIENCE
+from harness import BINARY, BOX_SIZE, PATIENCE, box, ply
+from raw_client import begin, head
 
 
 def refusal(folder, *flags):
@@ -105,6 +106,14 @@ def test_one_connection_serves_many_requests(service):
             reply = connection.getresponse()
             reply.read()
             assert (reply.status, reply.will_close) == (status, False)
+
+
+def test_the_reply_to_a_head_has_no_body_even_where_that_would_stream(service):
+    links = service.fit("cuboid", ply(box()))["links"]
+    for path in (links["labels"], links["preview"], links["exports"]["csv"], links["events"]):
+        with begin(service, head("HEAD", path) + head("GET", "/healthz", {"Connection": "close"})) as client:
+            headers, rest = client.makefile("rb").read().split(b"\r\n\r\n", 1)
+        assert b" 200 " in headers and rest[:5] in (b"", b"HTTP/")
 
 
 def test_the_demo_fits_its_sample_and_prints_a_line_that_works(tmp_path):
