@@ -60,8 +60,12 @@ $(WEB)/package-lock.json: server/dashboard/package-lock.json server/dashboard/pa
 	cp $^ $(@D)
 	cd $(@D) && npm ci $(NPM_FLAGS)
 
-$(WEB)/dashboard.js: server/dashboard/main.ts $(DASHBOARD_FILES) $(WEB)/package-lock.json
-	$(ESBUILD) --minify $< --outfile=$@
+# The generator's own types for a path's enum do not check.
+$(WEB)/openapi.ts: openapi.yaml $(WEB)/package-lock.json
+	{ echo '// @ts-nocheck'; $(WEB_TOOLS)/openapi-typescript $< --default-non-nullable=false --enum-values; } >$@
+
+$(WEB)/dashboard.js: server/dashboard/main.ts $(DASHBOARD_FILES) $(WEB)/openapi.ts
+	$(ESBUILD) --alias:openapi=./$(WEB)/openapi.ts --minify $< --outfile=$@
 
 $(WEB)/dashboard.css: server/dashboard/style.css $(WEB)/package-lock.json
 	$(ESBUILD) --minify $< --outfile=$@
@@ -230,10 +234,7 @@ lint-scripts:
 	flake8 --max-line-length 120 --extend-ignore E203 $(PYTHON_FILES)
 	shellcheck $(SHELL_FILES)
 
-$(WEB)/openapi.d.ts: openapi.yaml $(WEB)/package-lock.json
-	$(WEB_TOOLS)/openapi-typescript $< --default-non-nullable=false --output $@ >/dev/null
-
-lint-dashboard: $(WEB)/openapi.d.ts
+lint-dashboard: $(WEB)/openapi.ts
 	$(WEB_TOOLS)/biome ci --error-on-warnings $(BIOME_FLAGS)
 	$(WEB_TOOLS)/tsc --project server/dashboard
 

@@ -2,22 +2,27 @@
 
 #include <string.h>
 
+extern const api_job_type api_cuboid_job, api_cuboids_job, api_segment_job, api_reconstruct_job;
 static const api_job_type *const TYPES[] = {&api_cuboid_job, &api_cuboids_job, &api_segment_job, &api_reconstruct_job};
+enum { TYPE_COUNT = sizeof TYPES / sizeof TYPES[0] };
 
 const api_job_type *api_job_type_at(size_t index) {
-    return index < sizeof TYPES / sizeof TYPES[0] ? TYPES[index] : NULL;
+    return index < TYPE_COUNT ? TYPES[index] : NULL;
+}
+
+const api_job_type *api_job_type_named(const char *name) {
+    for (size_t i = 0; i < TYPE_COUNT; i++)
+        if (strcmp(name, TYPES[i]->name) == 0) return TYPES[i];
+    return NULL;
 }
 
 static bool read_type(json_t *value, const char *name, void *target, api_problem *problem) {
-    char names[SF_MESSAGE_SIZE] = "";
-    for (size_t i = 0; i < sizeof TYPES / sizeof TYPES[0]; i++) {
-        *(const api_job_type **)target = TYPES[i];
-        if (json_is_string(value) && strcmp(json_string_value(value), TYPES[i]->name) == 0) return true;
-        api_list_word(names, TYPES[i]->name);
-    }
-    char wanted[sizeof "one of " + sizeof names];
-    snprintf(wanted, sizeof wanted, "one of %s", names);
-    return api_expected(problem, name, wanted, value);
+    const char *names[TYPE_COUNT + 1] = {0};
+    for (size_t i = 0; i < TYPE_COUNT; i++) names[i] = TYPES[i]->name;
+    int index = 0;
+    if (!api_read_word(value, name, names, &index, problem)) return false;
+    *(const api_job_type **)target = TYPES[index];
+    return true;
 }
 
 static bool read_clouds(json_t *value, const char *name, void *target, api_problem *problem) {
@@ -141,7 +146,7 @@ bool api_read_job(json_t *request, api_job *job, api_problem *problem) {
     *job = (api_job){0};
     if (!api_read_object(request, NULL, &(api_table){FIELDS, job}, 1, problem)) return false;
     if (job->prior && !job->type->set_prior)
-        return api_fail(problem, API_INVALID, "a %s job takes no prior; only reconstruct does", job->type->name);
+        return api_fail(problem, API_INVALID, "a %s job takes no prior; reconstruct does", job->type->name);
     return read_options(job, problem);
 }
 

@@ -29,12 +29,13 @@ typedef struct {
     const api_option_help *help;                             /* a row for each of `options` */
     api_memory memory;
     bool (*uses_network)(const void *options); /* NULL if it never does */
+    bool reconstructs;                         /* it finds pipe runs, and can be stopped at its best model so far */
 } api_job_type;
-
-extern const api_job_type api_cuboid_job, api_cuboids_job, api_segment_job, api_reconstruct_job;
 
 /* Each type in turn, then NULL. */
 const api_job_type *api_job_type_at(size_t index);
+/* NULL if there is none of that name. */
+const api_job_type *api_job_type_named(const char *name);
 /* Each of a type's options in turn, the common ones last; then false. */
 bool api_job_option_at(const api_job_type *type, size_t index, api_option_help *option);
 

@@ -62,9 +62,8 @@ static int run_command(const command *row, int count, char *const *arguments) {
 
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
-    const api_job_type *type = NULL;
-    for (size_t i = 0; (type = api_job_type_at(i)); i++)
-        if (strcmp(name, type->name) == 0) return client_command(type, argc - 1, argv + 1);
+    const api_job_type *type = api_job_type_named(name);
+    if (type) return client_command(type, argc - 1, argv + 1);
     for (const command *row = COMMANDS; row->name; row++)
         if (strcmp(name, row->name) == 0) return run_command(row, argc - 2, argv + 2);
     if (strcmp(name, "--version") == 0) {

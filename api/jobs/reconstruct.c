@@ -44,4 +44,5 @@ const api_job_type api_reconstruct_job = {
     .summary = "Builds a connected as-built model, and compares it with a design",
     .help = HELP,
     .memory = {.fixed = 16 << 20, .per_point = 280, .per_prior_shape = 8192},
+    .reconstructs = true,
 };

@@ -3,12 +3,11 @@
 #include "api/job.h"
 
 static bool read_method(json_t *value, const char *name, void *target, api_problem *problem) {
-    static const char *const NAMES[] = {[SF_METHOD_AUTO] = "auto", "geometric", "sct_net"};
-    for (sf_method method = 0; json_is_string(value) && method < sizeof NAMES / sizeof *NAMES; method++) {
-        *(sf_method *)target = method;
-        if (strcmp(json_string_value(value), NAMES[method]) == 0) return true;
-    }
-    return api_expected(problem, name, "auto, geometric or sct_net", value);
+    static const char *const NAMES[] = {[SF_METHOD_AUTO] = "auto", "geometric", "sct_net", NULL};
+    int method = 0;
+    bool read = api_read_word(value, name, NAMES, &method, problem);
+    *(sf_method *)target = (sf_method)method;
+    return read;
 }
 
 static bool read_refine(json_t *value, const char *name, void *target, api_problem *problem) {

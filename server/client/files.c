@@ -95,7 +95,7 @@ static void note_input(json_t *taken, const char *path) {
 static bool check_output(const order *given, const char *path, json_t *taken, api_problem *problem) {
     const sf_export_format *format = NULL;
     if (!find_format(path, &format, problem)) return false;
-    if (format && format->needs_runs && given->type != &api_reconstruct_job)
+    if (format && format->needs_runs && !given->type->reconstructs)
         return api_fail(problem, API_INVALID, "this format needs pipe runs, which only reconstruct finds");
     char folder[PATH_MAX], place[PATH_MAX];
     if (!place_of(path, folder, place) || access(folder, W_OK) != 0)

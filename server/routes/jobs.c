@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/job.h"
 #include "api/json.h"
 #include "server/base/clock.h"
 #include "server/http/header.h"
@@ -13,9 +14,10 @@
 enum { MAX_WAIT_SECONDS = 3600 };
 
 static bool is_reconstruction(const job_row *job) {
-    char type[JOB_TYPE_SIZE];
-    job_request_type(job->request, type);
-    return strcmp(type, "reconstruct") == 0;
+    char name[JOB_TYPE_SIZE];
+    job_request_type(job->request, name);
+    const api_job_type *type = api_job_type_named(name);
+    return type && type->reconstructs;
 }
 
 static json_t *export_links(const job_row *job) {

@@ -63,8 +63,8 @@ def untimed(result):
 
 def test_each_job_type_of_the_spec_is_a_command_with_help_on_each_option():
     schemas, commands = spec.SPEC["components"]["schemas"], scanfit("--help").stdout
+    assert re.findall(r"^  (\w+) +[A-Z]", commands.split("\n\n")[2], re.M) == schemas["JobType"]["enum"]
     for kind in schemas["JobType"]["enum"]:
-        assert re.search(rf"^  {kind} +[A-Z]", commands, re.M)
         options = {
             name for part in schemas[f"{kind.title()}Options"]["allOf"] for name in spec.follow(part)["properties"]
         }

@@ -1,16 +1,19 @@
 // The first page: send files, or try a sample.
+import { jobTypeValues } from "openapi";
 import { createJob, type NewJob } from "../api/submit";
 import type { JobType } from "../api/types";
 import { SAMPLES, type Sample } from "../samples/samples";
 import { attempt, button, fill, h, ProgressBar, select } from "../ui/dom";
 import { fileSize, METRES, words } from "../ui/format";
 
-const PURPOSES: Record<JobType, string> = {
+const PURPOSES: Partial<Record<JobType, string>> = {
   reconstruct: "An as-built model, checked against any design",
   segment: "Planes, cylinders, spheres, cones and tori",
   cuboids: "Every box in a scene",
   cuboid: "The size and pose of one box",
 };
+/** Those with a purpose come first, in its order. */
+const TYPES = [...new Set([...Object.keys(PURPOSES), ...jobTypeValues])];
 
 class DropZone {
   readonly element: HTMLElement;
@@ -66,9 +69,7 @@ function sampleRequest(type: string, sample: Sample): NewJob {
 }
 
 function jobForm(submit: (request: () => NewJob) => void) {
-  const radios = Object.keys(PURPOSES).map((value, i) =>
-    h("input", { type: "radio", name: "type", value, checked: i === 0 }),
-  );
+  const radios = TYPES.map((value, i) => h("input", { type: "radio", name: "type", value, checked: i === 0 }));
   const type = () => radios.find((radio) => radio.checked)?.value ?? "";
   const name = h("input", { placeholder: "The scan's file name" });
   const units = select("Units", {

@@ -1,4 +1,4 @@
-// A generated scene for each type of job, in metres.
+// A generated scene for some types of job, in metres.
 import { MathUtils, type Vector3 } from "three";
 import type { Geometry, JobType, Options } from "../api/types";
 import { boxEdges, parallelogram, patchesOf, vector } from "../view/patches";
@@ -160,9 +160,9 @@ function plantRoom() {
   return { cloud, prior: plantDesign(), options: { stations } };
 }
 
-export const SAMPLES: Record<JobType, Sample> = {
+export const SAMPLES = {
   reconstruct: { name: "Plant room", truth: "Four pipe runs differ from the design.", make: plantRoom },
   segment: { name: "Process skid", truth: "A hopper, a spherical tank and their pipes.", make: skid },
   cuboids: { name: "Parcels", truth: "Five boxes, two of them stacked.", make: parcels },
   cuboid: { name: "Carton", truth: "600 × 400 × 300 mm, with 2 mm of noise.", make: carton },
-};
+} satisfies Partial<Record<JobType, Sample>>;
