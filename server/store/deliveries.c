@@ -7,9 +7,13 @@ enum { OLD_KEY_MS = 24 * 3600 * 1000 }; /* time for receivers to be given the ne
 
 void delivery_add(transaction *write, const char *job, const char *owner, const char *receiver) {
     sql_run(write,
-            "INSERT INTO deliveries (job, owner, receiver, due_at, state) "
-            "VALUES (?1, ?2, ?3, now_ms(), '{\"status\":\"pending\",\"attempts\":0}')",
+            "INSERT INTO deliveries (job, owner, receiver, state) "
+            "VALUES (?1, ?2, ?3, '{\"status\":\"pending\",\"attempts\":0}')",
             SQL_VALUES(SQL_TEXT(job), SQL_TEXT(owner), SQL_TEXT(receiver)));
+}
+
+void delivery_fall_due(transaction *write, const char *job) {
+    sql_run(write, "UPDATE deliveries SET due_at = now_ms() WHERE job = ?1", SQL_VALUES(SQL_TEXT(job)));
 }
 
 void delivery_remove(transaction *write, const char *job) {
@@ -18,8 +22,7 @@ void delivery_remove(transaction *write, const char *job) {
 
 /* While a try is under way, due_at is the end of its lease. */
 #define NEXT_DUE                                                                                                    \
-    "SELECT job FROM deliveries AS next WHERE due_at <= now_ms() "                                                  \
-    "AND EXISTS (SELECT 1 FROM jobs WHERE id = next.job AND finished_at IS NOT NULL) "                              \
+    "SELECT job FROM deliveries WHERE due_at <= now_ms() "                                                          \
     "AND (owner, receiver) NOT IN (SELECT owner, receiver FROM deliveries WHERE sending = 1 AND due_at > now_ms() " \
     "                              GROUP BY owner, receiver HAVING count(*) >= ?1) "                                \
     "ORDER BY due_at LIMIT 1"

@@ -1,5 +1,5 @@
-/* Webhooks' deliveries and secrets. A delivery's row is added with its job and is due once the job has ended, so the
- * transaction that ends a job, in whatever way, is also the one that sets its delivery going. */
+/* Webhooks' deliveries and secrets. A delivery's row is added with its job, and falls due in the transaction that ends
+ * the job, in whatever way. Until then it has no due time, so looking for due ones does not go through the queue. */
 #ifndef SERVER_STORE_DELIVERIES_H
 #define SERVER_STORE_DELIVERIES_H
 
@@ -19,8 +19,9 @@ typedef struct {
     int attempt; /* from 1 */
 } delivery_lease;
 
-/* Both are part of the write that adds or removes the job. `receiver` is the URL's host and port. */
+/* Each is part of the write that adds, ends or removes the job. `receiver` is the URL's host and port. */
 void delivery_add(transaction *write, const char *job, const char *owner, const char *receiver);
+void delivery_fall_due(transaction *write, const char *job);
 void delivery_remove(transaction *write, const char *job);
 
 /* Takes the delivery that has been due longest, or gives STORE_MISSING. */

@@ -67,7 +67,7 @@ static const char BLOB_HOME[] =
     "  in_s3 BIGINT NOT NULL DEFAULT 0, swept_at BIGINT NOT NULL DEFAULT 0);"
     "CREATE TABLE orphans (name TEXT PRIMARY KEY, first_seen BIGINT NOT NULL, last_seen BIGINT NOT NULL);";
 
-/* A delivery's due_at is NULL once no try is left to make. */
+/* A delivery's due_at is NULL until its job ends, and once no try is left to make. */
 static const char WEBHOOKS[] =
     "CREATE TABLE deliveries ("
     "  job TEXT PRIMARY KEY, owner TEXT NOT NULL, receiver TEXT NOT NULL, attempts BIGINT NOT NULL DEFAULT 0,"

@@ -1,6 +1,8 @@
-/* Tells of each job's end exactly once: on the node whose write ended it, after that has been committed. */
+/* What goes with a job's end, whatever ended it. Its webhook falls due in the same write, and it is told of exactly
+ * once: on the node whose write ended it, after that has been committed. */
 #include <string.h>
 
+#include "server/store/deliveries.h"
 #include "server/store/sql_jobs.h"
 
 void sql_keep_ending(void *endings, sql_row *row) {
@@ -19,12 +21,16 @@ void sql_keep_ending(void *endings, sql_row *row) {
     text_add_bytes(endings, (const char *)&ending, sizeof ending);
 }
 
-store_status sql_tell_endings(job_store *store, text *endings, store_status commit) {
+store_status sql_commit_endings(job_store *store, transaction *write, const text *endings) {
     const sql_jobs *self = (sql_jobs *)store;
-    for (size_t at = 0; commit == STORE_OK && self->on_end && at < endings->size; at += sizeof(job_ending))
-        self->on_end(self->on_end_context, (const job_ending *)(endings->bytes + at));
-    free(endings->bytes);
-    return commit;
+    const job_ending *ended = (const job_ending *)endings->bytes;
+    size_t count = endings->size / sizeof *ended;
+    for (size_t i = 0; i < count; i++) delivery_fall_due(write, ended[i].id);
+    store_status status =
+        database_end_durably(self->rows, write, endings->failed ? store_errno("end a job") : STORE_OK);
+    for (size_t i = 0; status == STORE_OK && self->on_end && i < count; i++)
+        self->on_end(self->on_end_context, &ended[i]);
+    return status;
 }
 
 static void listen_for_ends(job_store *store, job_end_listener *listener, void *context) {

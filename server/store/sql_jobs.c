@@ -147,7 +147,9 @@ static store_status cancel(job_store *store, const char *owner, const char *id) 
     transaction *write = database_write(rows_of(store));
     text endings = mark_canceled(write, owner, id);
     transaction_announce(write, id, JOB_CANCELED);
-    return sql_tell_endings(store, &endings, database_end_durably(rows_of(store), write, STORE_OK));
+    store_status status = sql_commit_endings(store, write, &endings);
+    free(endings.bytes);
+    return status;
 }
 
 static store_status ask_to_stop(job_store *store, const char *owner, const char *id) {
@@ -157,25 +159,30 @@ static store_status ask_to_stop(job_store *store, const char *owner, const char 
     return database_end_durably(rows_of(store), write, STORE_OK);
 }
 
+/* False if there is no such job. `keys` gets the names of the blobs that go with it. */
+static bool delete_rows(transaction *write, const char *owner, const char *id, text *keys) {
+    if (!sql_each(write, "DELETE FROM jobs WHERE owner = ?1 AND id = ?2 RETURNING labels",
+                  SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(id)), sql_keep_strings, keys))
+        return false;
+    sql_each(write,
+             "DELETE FROM files WHERE came_with_job = 1 AND id IN (SELECT file FROM job_inputs WHERE job = ?1) "
+             "AND NOT EXISTS (SELECT 1 FROM job_inputs WHERE file = files.id AND job <> ?1) RETURNING id",
+             SQL_VALUES(SQL_TEXT(id)), sql_keep_strings, keys);
+    sql_run(write, "DELETE FROM job_inputs WHERE job = ?1", SQL_VALUES(SQL_TEXT(id)));
+    delivery_remove(write, id);
+    transaction_announce(write, id, JOB_CANCELED);
+    return true;
+}
+
 static store_status remove_job(job_store *store, const char *owner, const char *id, name_visitor *released,
                                void *context) {
     text keys = {0};
     transaction *write = database_write(rows_of(store));
     transaction_lock(write, owner);
     text endings = mark_canceled(write, owner, id);
-    if (!sql_each(write, "DELETE FROM jobs WHERE owner = ?1 AND id = ?2 RETURNING labels",
-                  SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(id)), sql_keep_strings, &keys)) {
-        free(keys.bytes);
-        return sql_tell_endings(store, &endings, transaction_end(write, STORE_MISSING));
-    }
-    sql_each(write,
-             "DELETE FROM files WHERE came_with_job = 1 AND id IN (SELECT file FROM job_inputs WHERE job = ?1) "
-             "AND NOT EXISTS (SELECT 1 FROM job_inputs WHERE file = files.id AND job <> ?1) RETURNING id",
-             SQL_VALUES(SQL_TEXT(id)), sql_keep_strings, &keys);
-    sql_run(write, "DELETE FROM job_inputs WHERE job = ?1", SQL_VALUES(SQL_TEXT(id)));
-    delivery_remove(write, id);
-    transaction_announce(write, id, JOB_CANCELED);
-    store_status status = sql_tell_endings(store, &endings, database_end_durably(rows_of(store), write, STORE_OK));
+    store_status status = delete_rows(write, owner, id, &keys) ? sql_commit_endings(store, write, &endings)
+                                                               : transaction_end(write, STORE_MISSING);
+    free(endings.bytes);
     for (size_t at = 0; status == STORE_OK && at < keys.size; at += strlen(keys.bytes + at) + 1)
         released(context, keys.bytes + at);
     free(keys.bytes);

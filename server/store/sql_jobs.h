@@ -41,8 +41,8 @@ void sql_line_up_jobs(transaction *write, const char *owner);
 #define RETURNING_ENDINGS \
     " RETURNING id, owner, substr(request, 1, 64), status, created_at, started_at, finished_at, attempt, error"
 sql_visitor sql_keep_ending;
-/* Frees the endings, and tells of them if their write was committed. Returns `commit`. */
-store_status sql_tell_endings(job_store *store, text *endings, store_status commit);
+/* Ends such a write durably. The caller frees the endings. */
+store_status sql_commit_endings(job_store *store, transaction *write, const text *endings);
 
 typedef struct {
     job_visitor *visit;

@@ -41,8 +41,9 @@ static store_status finish(job_store *store, const job_lease *lease, const job_o
                                    SQL_TEXT(outcome->result), SQL_TEXT(outcome->labels), SQL_TEXT(outcome->error)),
                         sql_keep_ending, &endings);
     if (held) transaction_announce(write, lease->job, now);
-    store_status status = held ? database_end_durably(rows_of(store), write, STORE_OK) : refuse(write, lease);
-    return sql_tell_endings(store, &endings, status);
+    store_status status = held ? sql_commit_endings(store, write, &endings) : refuse(write, lease);
+    free(endings.bytes);
+    return status;
 }
 
 static store_status release(job_store *store, const job_lease *lease) {
@@ -112,9 +113,9 @@ static store_status recover(job_store *store, const char *node, const char *erro
     found += sql_run(write, "UPDATE jobs SET " INTERRUPTED DIED, values);
     found += sql_run(write, "UPDATE jobs SET " REQUEUED CLAIMED_UNAWARES, values);
     if (found) transaction_announce(write, NULL, JOB_QUEUED);
-    store_status status =
-        found ? database_end_durably(rows_of(store), write, STORE_OK) : transaction_end_lightly(write, STORE_OK);
-    return sql_tell_endings(store, &endings, status);
+    store_status status = found ? sql_commit_endings(store, write, &endings) : transaction_end_lightly(write, STORE_OK);
+    free(endings.bytes);
+    return status;
 }
 
 store_status sql_leases_void(database *rows) {

@@ -11,7 +11,7 @@ enum {
     SWEEP_MS = HOUR_MS,
     /* A blob is stored before its row. This is far more than the largest takes to get both. */
     GRACE_MS = 24 * HOUR_MS,
-    DELIVERY_MS = 96 * HOUR_MS, /* a webhook's tries end within this, unless no node makes them */
+    OVERDUE_MS = 96 * HOUR_MS, /* a webhook's try that is this late has no node to make it */
     ROWS_AT_ONCE = 100,
 };
 
@@ -71,7 +71,7 @@ static int remove_all(storage *stores, const char *statement, int64_t age_ms, re
         text pairs = {0};
         transaction *read = database_read(stores->rows);
         int found = sql_each(read, statement,
-                             SQL_VALUES(SQL_INTEGER(age_ms), SQL_INTEGER(ROWS_AT_ONCE), SQL_INTEGER(DELIVERY_MS)),
+                             SQL_VALUES(SQL_INTEGER(age_ms), SQL_INTEGER(ROWS_AT_ONCE), SQL_INTEGER(OVERDUE_MS)),
                              keep_owner_and_id, &pairs);
         if (transaction_end(read, STORE_OK) != STORE_OK || pairs.failed) found = 0;
         int before = removed;
@@ -91,9 +91,9 @@ static store_status remove_job(storage *stores, const char *owner, const char *i
     return stores->jobs->remove_job(stores->jobs, owner, id, storage_discard, stores);
 }
 
-#define OLD_JOBS                                                                                     \
-    "SELECT owner, id FROM jobs WHERE finished_at < now_ms() - ?1 AND (finished_at < now_ms() - ?3 " \
-    "OR NOT EXISTS (SELECT 1 FROM deliveries WHERE job = jobs.id AND due_at IS NOT NULL)) LIMIT ?2"
+#define OLD_JOBS                                                    \
+    "SELECT owner, id FROM jobs WHERE finished_at < now_ms() - ?1 " \
+    "AND NOT EXISTS (SELECT 1 FROM deliveries WHERE job = jobs.id AND due_at > now_ms() - ?3) LIMIT ?2"
 #define IDLE "idle_since < now_ms() - ?1 AND NOT EXISTS (SELECT 1 FROM job_inputs WHERE file = files.id) "
 
 /* A job may have taken it up since it was listed. */

@@ -91,9 +91,13 @@ def test_the_janitor_keeps_jobs_that_are_running_or_have_a_webhook_to_send(launc
         eventually(lambda: service.wait(pending)["delivery"]["attempts"])
         service.fit("cuboid", ply(box()))
         running = StuckCloud(service).running_job()
-        restart_after(service, 10, signal.SIGKILL)
-        eventually(lambda: "removed 1 jobs" in service.log.read_text())
+        restart_after(service, 200, signal.SIGKILL)  # Retry-After can draw the tries out this long
+        eventually(lambda: "--retention removed" in service.log.read_text())
         assert ids(service, "jobs") == {pending["id"], running["id"]}
+        service.flags = ("--retention", "1h")  # so nothing delivers it
+        run_sql(service, "UPDATE deliveries SET due_at = due_at - ?", 200 * HOUR_MS)
+        service.restart()
+        eventually(lambda: pending["id"] not in ids(service, "jobs"))
         service.stop(signal.SIGKILL)
 
 

@@ -67,6 +67,7 @@ def test_a_webhook_tells_of_a_failure_a_cancel_and_a_crash(service, receiver):
     event = receiver.next().event
     assert (event["data"]["id"], event["data"]["error"]["type"]) == (deadly["id"], "urn:scanfit:problem:crashed")
     canceled = submit(service, receiver.url, stuck.cloud).json(202)
+    assert run_sql(service, "SELECT due_at FROM deliveries WHERE job = ?", canceled["id"]) == [(None,)]
     service.send("POST", f"/v1/jobs/{canceled['id']}/cancel").json(200)
     assert receiver.next().event["type"] == "job.canceled"
     service.stop(signal.SIGKILL)
