@@ -27,6 +27,12 @@ static bool is_ready(const file_kind *kind, const char *id, json_t *document, ap
                     "the %s %s is still being uploaded or read; wait until its status is ready", kind->name, id);
 }
 
+/* A client may delete the file while another of its requests is reading it. */
+static bool is_there(store_status status, const file_kind *kind, const char *id, api_problem *problem) {
+    if (status != STORE_MISSING) return store_succeeded(status, problem);
+    return api_fail(problem, API_NOT_FOUND, "there is no %s with the id %s", kind->name, id);
+}
+
 /* The caller releases the copy's request, even after a failure. */
 static bool find(service *shared, const file_kind *kind, const char *owner, const char *id, file_copy *copy,
                  api_problem *problem) {
@@ -34,7 +40,7 @@ static bool find(service *shared, const file_kind *kind, const char *owner, cons
     store_status status =
         jobs->find_files(jobs, &(file_query){.owner = owner, .kind = kind->name, .id = id}, copy_file, copy);
     bool found =
-        store_succeeded(status, problem) &&
+        is_there(status, kind, id, problem) &&
         (copy->document && copy->request ? is_ready(kind, id, copy->document, problem) : api_fail_memory(problem));
     json_decref(copy->document);
     return found;
@@ -53,7 +59,7 @@ bool stored_file_open(service *shared, const file_kind *kind, const char *owner,
     file_copy copy = {0};
     bool found = find(shared, kind, owner, id, &copy, problem);
     *source = (file_source){.id = id, .fd = -1, .request = copy.request};
-    return found && store_succeeded(file_bytes_open(&shared->storage, id, &source->fd), problem);
+    return found && is_there(file_bytes_open(&shared->storage, id, &source->fd), kind, id, problem);
 }
 
 void stored_file_close(file_source *source) {

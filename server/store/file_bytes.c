@@ -36,7 +36,7 @@ static store_status join_parts(const storage *stores, const char *id, int64_t le
     return status;
 }
 
-store_status file_bytes_open(const storage *stores, const char *id, int *fd) {
+static store_status open_bytes(const storage *stores, const char *id, int *fd) {
     upload_part first;
     store_status status = upload_find_part(stores->rows, id, 0, &first);
     if (status == STORE_MISSING) return stores->blobs->open(stores->blobs, id, fd);
@@ -50,4 +50,13 @@ store_status file_bytes_open(const storage *stores, const char *id, int *fd) {
     if (status == STORE_OK && *fd < 0) status = store_errno("keep a scratch file open");
     spool_free(joined);
     return status;
+}
+
+store_status file_bytes_open(const storage *stores, const char *id, int *fd) {
+    store_status status = open_bytes(stores, id, fd);
+    if (status != STORE_MISSING) return status;
+    status = stores->jobs->names_blob(stores->jobs, id);
+    if (status != STORE_OK) return status;
+    log_error("the bytes of the file %s are missing from the blob store", id);
+    return STORE_FAILED;
 }

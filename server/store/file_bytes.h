@@ -4,7 +4,8 @@
 
 #include "server/store/storage.h"
 
-/* Gives a regular file, which the caller closes. Several parts are joined in a scratch file that goes with it. */
+/* Gives a regular file, which the caller closes. Several parts are joined in a scratch file that goes with it.
+ * STORE_MISSING if the file has been deleted. */
 store_status file_bytes_open(const storage *stores, const char *id, int *fd);
 
 #endif

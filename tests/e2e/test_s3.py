@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from harness import PATIENCE, Service, box, ply
+from harness import PATIENCE, Service, box, eventually, ply
 from s3_proxy import CUT, Proxy, error
 from test_janitor import sweep_after
 
@@ -64,11 +64,29 @@ def test_s3_faults_that_pass_cost_nothing(service, bucket, proxy):
 
 
 def test_s3_refusals_reach_the_client_and_leave_nothing(service, bucket, proxy):
-    proxy.faults = {"partNumber=2": [error(403, "AccessDenied")], "PUT .*/[0-9a-f]{32}$": [error(507, "Full")]}
+    proxy.faults = {"partNumber=2": [error(400, "InvalidPart")], "PUT .*/[0-9a-f]{32}$": [error(507, "Full")]}
     service.send("POST", "/v1/clouds", file_of_two_parts()).problem(500, "internal")
     service.send("POST", "/v1/clouds", ply(box())).problem(507, "out-of-space")
-    assert "AccessDenied" in service.log.read_text()
+    assert "InvalidPart" in service.log.read_text()
     assert bucket.keys() == bucket.unfinished() == service.get("/v1/clouds")["items"] == []
+
+
+@pytest.mark.parametrize("refused", [error(400, "ExpiredToken"), error(403, "InvalidAccessKeyId")], ids=["old", "gone"])
+def test_s3_refusing_the_key_fails_no_job(service, proxy, refused):
+    cloud = service.upload(ply(box()))
+    (service.data / "scratch" / cloud["id"]).unlink()
+    proxy.faults = {"PUT .*/[0-9a-f]{32}$": [refused], f"GET .*{cloud['id']}": [refused], "PUT .*labels": [refused]}
+    service.send("POST", "/v1/clouds", ply(box())).problem(503, "not-ready")
+    assert service.wait(service.submit("cuboid", cloud))["status"] == "succeeded"
+    assert not any(proxy.faults.values())
+
+
+def test_s3_losing_a_file_is_named_in_the_log(service, bucket):
+    cloud = service.upload(ply(box()))
+    (service.data / "scratch" / cloud["id"]).unlink()
+    bucket.send("DELETE", "/" + next(name for name in bucket.objects() if cloud["id"] in name))
+    assert "log has the cause" in service.wait(service.submit("cuboid", cloud))["error"]["detail"]
+    eventually(lambda: f"file {cloud['id']} are missing" in service.log.read_text())
 
 
 def test_s3_says_at_the_start_what_is_wrong(bucket, proxy, tmp_path):

@@ -259,13 +259,24 @@ static bool may_pass(const exchange *self) {
            (self->status / 100 == 2 && self->code[0]);
 }
 
+/* The key or the bucket worked at the start, and no longer does. That is no fault of any one object's, and would
+ * otherwise fail every queued job in moments. Trying again at once is no use. */
+static bool is_shut_out(const exchange *self) {
+    static const char *const CODES[] = {"AccessDenied",         "AllAccessDisabled",     "ExpiredToken",
+                                        "InvalidAccessKeyId",   "InvalidToken",          "NoSuchBucket",
+                                        "RequestTimeTooSkewed", "SignatureDoesNotMatch", "TokenRefreshRequired"};
+    for (size_t i = 0; i < sizeof CODES / sizeof *CODES; i++)
+        if (has_code(self, CODES[i])) return true;
+    return false;
+}
+
 static store_status outcome(const exchange *self) {
     if (self->local != STORE_OK) return self->local;
     if (self->result != CURLE_OK) return may_pass(self) ? STORE_UNAVAILABLE : STORE_FAILED;
     if (self->call->target ? got_target(self) : self->status / 100 == 2 && !self->code[0]) return STORE_OK;
     if (has_code(self, "NoSuchKey") || has_code(self, "NoSuchUpload")) return STORE_MISSING;
     if (self->status == 507 || has_code(self, "QuotaExceeded")) return STORE_FULL;
-    return may_pass(self) ? STORE_UNAVAILABLE : STORE_FAILED;
+    return may_pass(self) || is_shut_out(self) ? STORE_UNAVAILABLE : STORE_FAILED;
 }
 
 static const char *advice(const exchange *self) {
@@ -298,8 +309,9 @@ store_status s3_send(s3_client *self, s3_call *call) {
         bool is_first = deadline == 0;
         int64_t now = clock_steady_ms();
         if (is_first) deadline = now < self->down_until ? now : now + RETRY_WINDOW_MS;
-        bool is_last = status != STORE_UNAVAILABLE || now >= deadline;
-        if (is_last) self->down_until = status == STORE_UNAVAILABLE ? now + RETRY_WINDOW_MS : 0;
+        bool is_down = status == STORE_UNAVAILABLE && !is_shut_out(&current);
+        bool is_last = !is_down || now >= deadline;
+        if (is_last) self->down_until = is_down ? now + RETRY_WINDOW_MS : 0;
         if (status != STORE_OK && status != STORE_MISSING && (is_first || is_last)) log_failure(&current, is_last);
         if (status == STORE_OK && call->reply)
             *call->reply = current.body;

@@ -39,8 +39,8 @@ typedef struct {
 /* Logs the cause and returns NULL on failure. */
 s3_client *s3_client_new(const s3_place *place);
 void s3_client_free(s3_client *self);
-/* Tries again while a failure may pass, and in the end gives STORE_UNAVAILABLE. STORE_MISSING if there is no such
- * object or upload. */
+/* Tries again while a failure may pass, and in the end gives STORE_UNAVAILABLE, as it does at once if the key or the
+ * bucket is refused. STORE_MISSING if there is no such object or upload. */
 store_status s3_send(s3_client *self, s3_call *call);
 
 #endif
