@@ -1,5 +1,6 @@
 #include "server/routes/upload_metadata.h"
 
+#include <ctype.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -22,7 +23,7 @@ static bool check_key(const char *key, api_problem *problem) {
 }
 
 static bool read_pair(char *pair, json_t *values, api_problem *problem) {
-    char *encoded = pair + strspn(pair, " \t"), value[UPLOAD_METADATA_SIZE];
+    char *encoded = pair + strspn(pair, " "), value[UPLOAD_METADATA_SIZE];
     const char *key = strsep(&encoded, " ");
     size_t size = 0;
     if (!check_key(key, problem)) return false;
@@ -39,6 +40,11 @@ static bool read_pairs(const char *header, json_t *values, api_problem *problem)
     char pairs[UPLOAD_METADATA_SIZE], *rest = NULL;
     if (snprintf(pairs, sizeof pairs, "%s", header) >= (int)sizeof pairs)
         return api_fail(problem, API_PAST_LIMIT, "Upload-Metadata must have fewer than %d bytes", UPLOAD_METADATA_SIZE);
+    /* HEAD gives the header back, and libsodium takes bytes above 127 for base64. */
+    for (const char *c = header; *c; c++)
+        if (!isprint((unsigned char)*c))
+            return api_fail(problem, API_MALFORMED,
+                            "Upload-Metadata must be printable ASCII, with its values in base64");
     for (char *pair = strtok_r(pairs, ",", &rest); pair; pair = strtok_r(NULL, ",", &rest))
         if (!read_pair(pair, values, problem)) return false;
     return true;

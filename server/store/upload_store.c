@@ -27,8 +27,8 @@ static void note_if_whole(transaction *write, const char *id, upload_state *stat
     if (state->offset < state->length) return;
     sql_each(write,
              "UPDATE uploads SET due_at = 0, "
-             "  expires_at = (SELECT expires_at FROM files WHERE id = ?1 AND came_with_job = 1) "
-             "WHERE id = ?1 RETURNING " STATE_COLUMNS,
+             "  expires_at = CASE WHEN " OF_FILE("came_with_job") " = 1 THEN expires_at END "
+                                                                  "WHERE id = ?1 RETURNING " STATE_COLUMNS,
              SQL_VALUES(SQL_TEXT(id)), keep_state, state);
 }
 
@@ -100,14 +100,16 @@ static void visit_upload(void *context, sql_row *row) {
 
 #define HAS_FILE "EXISTS (SELECT 1 FROM files WHERE id = uploads.id) "
 
-store_status upload_claim(database *rows, upload_visitor *visit, void *context) {
+store_status upload_claim(database *rows, bool even_suspects, upload_visitor *visit, void *context) {
     transaction *write = database_write(rows);
     int found = sql_each(write,
                          "UPDATE uploads SET attempt = attempt + 1, deaths = deaths + held, held = 1, "
                          "  due_at = now_ms() + ?1 "
                          "WHERE id = (SELECT id FROM uploads WHERE due_at <= now_ms() AND " HAS_FILE
-                         "            ORDER BY length LIMIT 1" SQL_SKIP_LOCKED ") RETURNING " ROW_COLUMNS,
-                         SQL_VALUES(SQL_INTEGER(UPLOAD_LEASE_MS)), visit_upload, &(upload_call){visit, context});
+                         "  AND (?2 = 1 OR deaths + held = 0) ORDER BY length LIMIT 1" SQL_SKIP_LOCKED
+                         ") RETURNING " ROW_COLUMNS,
+                         SQL_VALUES(SQL_INTEGER(UPLOAD_LEASE_MS), SQL_INTEGER(even_suspects)), visit_upload,
+                         &(upload_call){visit, context});
     return transaction_end(write, found ? STORE_OK : STORE_MISSING);
 }
 
@@ -197,7 +199,8 @@ store_status uploads_each_expired(database *rows, upload_visitor *visit, void *c
 
 store_status upload_abandon(database *rows, const char *owner, const char *id, const char *document) {
     transaction *write = write_as(rows, owner);
-    if (!sql_run(write, "SELECT 1 FROM uploads WHERE id = ?1 AND received < length AND expires_at <= now_ms()",
+    if (!sql_run(write,
+                 "SELECT 1 FROM uploads WHERE id = ?1 AND received < length AND expires_at <= now_ms()" SQL_FOR_UPDATE,
                  SQL_VALUES(SQL_TEXT(id))))
         return transaction_end(write, STORE_CONFLICT);
     return end_processing(rows, write, owner, id, &(upload_outcome){.failed = true, .document = document});

@@ -71,9 +71,9 @@ typedef struct {
     int64_t points;
 } upload_outcome;
 
-/* Leases the shortest upload that is waiting to be read, or whose lease has run out; else STORE_MISSING. Like the next
- * two, it need not survive a power loss. */
-store_status upload_claim(database *rows, upload_visitor *visit, void *context);
+/* Leases the shortest upload that is waiting to be read, or whose lease has run out; else STORE_MISSING. A suspect is
+ * one that a node has died reading. Like the next two, it need not survive a power loss. */
+store_status upload_claim(database *rows, bool even_suspects, upload_visitor *visit, void *context);
 /* These three give STORE_CONFLICT if the upload was removed or claimed again. */
 store_status upload_renew(database *rows, const upload_lease *lease);
 /* Lets it be claimed again after a delay, with no death held against it. */

@@ -33,9 +33,17 @@ static void *run_reader(void *context) {
     return NULL;
 }
 
+/* Files that were being read when a node died go one at a time, so that one which kills it again does not take the
+ * others' lives with its own. */
+static bool has_suspect(const intake *self) {
+    for (const reader *place = self->readers; place < self->readers + MAX_READERS; place++)
+        if (place->owner && place->reading.deaths > 0) return true;
+    return false;
+}
+
 static bool start_reader(intake *self, reader *place) {
     database *rows = self->shared->storage.rows;
-    if (reading_claim(&place->reading, self->shared)) {
+    if (reading_claim(&place->reading, self->shared, !has_suspect(self))) {
         place->owner = self;
         place->done = false;
         if (pthread_create(&place->thread, NULL, run_reader, place) == 0) return true;
@@ -56,10 +64,10 @@ static void join_reader(reader *place) {
 static void on_wake(uv_async_t *wake) {
     intake *self = wake->data;
     bool more = !self->stopping && !self->shared->draining;
-    for (reader *place = self->readers; place < self->readers + MAX_READERS; place++) {
+    for (reader *place = self->readers; place < self->readers + MAX_READERS; place++)
         if (place->owner && place->done) join_reader(place);
-        if (!place->owner && more) more = start_reader(self, place);
-    }
+    for (reader *place = self->readers; more && place < self->readers + MAX_READERS; place++)
+        if (!place->owner) more = start_reader(self, place);
 }
 
 /* A renewal is also how a node learns that a file was deleted, or given to another. */

@@ -26,9 +26,9 @@ static void take(void *context, const upload_row *upload) {
     self->deaths = upload->deaths;
 }
 
-bool reading_claim(upload_reading *self, service *shared) {
+bool reading_claim(upload_reading *self, service *shared, bool even_suspects) {
     *self = (upload_reading){.shared = shared, .task = sf_task_new(shared->pool)};
-    return self->task && upload_claim(shared->storage.rows, take, self) == STORE_OK;
+    return self->task && upload_claim(shared->storage.rows, even_suspects, take, self) == STORE_OK;
 }
 
 void reading_release(upload_reading *self) {

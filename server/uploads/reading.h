@@ -16,7 +16,7 @@ typedef struct {
 } upload_reading;
 
 /* False if no upload is waiting. Release the reading afterwards either way. */
-bool reading_claim(upload_reading *self, service *shared);
+bool reading_claim(upload_reading *self, service *shared, bool even_suspects);
 /* Makes the file ready or failed, or leaves it to be tried again if the service was at fault. */
 void reading_run(upload_reading *self);
 void reading_release(upload_reading *self);

@@ -109,6 +109,8 @@ def test_a_bad_upload_is_refused_at_its_creation(launch):
         (metadata(name="a\0b"), 422, "must be text"),
         (metadata(name="a" * 4000), 422, "4096"),
         ("units mm", 400, "base64"),
+        ("name Süd1", 400, "base64"),
+        ("name YQ==,\tunits bW0=", 400, "ASCII"),
         ("units bW0=,units bW0=", 400, "twice"),
     ):
         assert words in create(service, 10, said).json(status)["detail"]
@@ -221,7 +223,7 @@ def stick(service, content):
     needs_data_folder(service)
     upload = Upload(service, len(content)).add(0, content[:-1])
     part = service.data / "blobs" / run_sql(service, "SELECT key FROM upload_parts WHERE upload = ?", upload.id)[0][0]
-    original = part.rename(service.data.parent / "part")
+    original = part.rename(service.data.parent / upload.id)
     os.mkfifo(part)
     return upload.add(len(content) - 1, content[-1:]), lambda: original.rename(part)
 
@@ -243,12 +245,16 @@ def test_the_reading_of_an_upload_survives_its_node_and_holds_up_no_other(servic
     assert run_sql(service, "SELECT deaths FROM uploads WHERE id = ?", upload.id) == [(how == signal.SIGKILL,)]
 
 
-def test_an_upload_that_keeps_killing_the_service_fails(service):
-    upload, _ = stick(service, large_file())
-    for attempt in (1, 2, 3):
-        await_reader(service, attempt)
+def test_an_upload_that_keeps_killing_the_service_fails_alone(service):
+    (deadly, _), (bystander, mend) = stick(service, large_file()), stick(service, large_file() + b"\n")
+    eventually(lambda: len(run_sql(service, "SELECT 1 FROM uploads WHERE held = 1")) == 2)
+    for attempt in (2, 3):
         service.restart()
-    assert upload.file()["error"]["type"].endswith("crashed")
+        await_reader(service, attempt)
+    service.stop(signal.SIGKILL)
+    mend()
+    service.start()
+    assert deadly.file()["error"]["type"].endswith("crashed") and bystander.file()["status"] == "ready"
 
 
 def test_an_upload_is_read_again_after_a_fault_of_the_service(service):

@@ -64,7 +64,7 @@ static void keep_claim(void *context, const upload_row *upload) {
 /* "" expects nothing to be claimed. */
 static claimed claim(const char *expected) {
     claimed held = {0};
-    ck_assert_int_eq(upload_claim(stores.rows, keep_claim, &held), *expected ? STORE_OK : STORE_MISSING);
+    ck_assert_int_eq(upload_claim(stores.rows, true, keep_claim, &held), *expected ? STORE_OK : STORE_MISSING);
     ck_assert_str_eq(held.lease.id, expected);
     return held;
 }
@@ -127,6 +127,7 @@ START_TEST(a_lapsed_lease_counts_a_death_and_fences_its_holder) {
     ck_assert_int_eq(upload_renew(stores.rows, &second.lease), STORE_OK);
     claim("");
     run_test_sql(&stores, "UPDATE uploads SET due_at = 1");
+    ck_assert_int_eq(upload_claim(stores.rows, false, keep_claim, &(claimed){0}), STORE_MISSING);
     claimed third = claim("scan");
     ck_assert_int_eq(third.deaths, 1);
     ck_assert_int_eq(upload_renew(stores.rows, &second.lease), STORE_CONFLICT);
