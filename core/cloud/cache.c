@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/file.h"
+#include "core/base/list.h"
 #include "core/base/rng.h"
 #include "core/base/simd.h"
 
@@ -99,13 +100,7 @@ static sf_status write_chunk(int file, const sf_batch *batch, sf_chunk *chunk) {
 }
 
 static sf_status list_chunk(sf_cache *cache, const sf_chunk *chunk) {
-    if (cache->chunk_count == cache->capacity) {
-        size_t capacity = 2 * cache->capacity + 16;
-        sf_chunk *chunks = realloc(cache->chunks, capacity * sizeof *chunks);
-        if (!chunks) return SF_NO_MEMORY;
-        cache->chunks = chunks;
-        cache->capacity = capacity;
-    }
+    if (!sf_list_grow(&cache->chunks, cache->chunk_count, sizeof *chunk)) return SF_NO_MEMORY;
     cache->chunks[cache->chunk_count++] = *chunk;
     return SF_OK;
 }

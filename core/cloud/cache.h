@@ -33,7 +33,7 @@ typedef struct {
     pthread_mutex_t lock; /* guards the rest while chunks are added */
     uint64_t end;         /* where the next chunk goes */
     sf_chunk *chunks;     /* from malloc */
-    size_t chunk_count, capacity;
+    size_t chunk_count;
     sf_cache_facts facts;
 } sf_cache;
 

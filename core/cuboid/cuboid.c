@@ -200,12 +200,14 @@ static sf_status report(const job *j, sf_fit *fit) {
     return sf_box_label(j->task, j->cloud, j->space, box, &j->backdrop, fit, cuboid->face_points);
 }
 
+/* The fraction of the task at which each stage ends. */
+static const double SEARCHED = 0.5, REFINED = 0.7;
+
 static sf_status fit_cuboid(sf_task *task, const sf_cloud *cloud, const void *options, sf_fit *fit) {
     job j = {.task = task, .options = options, .cloud = {cloud->x, cloud->y, cloud->z, cloud->count}};
-    sf_status status = sf_task_stage(task, "searching", 0.5);
+    sf_status status = sf_task_stage(task, "searching", SEARCHED);
     if (status == SF_OK) status = search(&j);
-
-    if (status == SF_OK) status = sf_task_stage(task, "refining", 0.7);
+    if (status == SF_OK) status = sf_task_stage(task, "refining", REFINED);
     if (status == SF_OK) status = refine(&j, fit->warnings);
     if (status == SF_OK) status = assess(&j, cloud, fit->warnings);
     if (status == SF_OK) status = sf_task_stage(task, "labelling", SF_FIT_PROGRESS);

@@ -79,8 +79,8 @@ SF_KERNEL static void add_contrasts(sf_sample points, trials *restrict t) {
 
 /* The way from the seed to the nearest of some random points that are apart from it. */
 static sf_vec3 draw_near(sf_sample points, size_t seed, int draws, sf_rng *rng) {
-    uint64_t least =
-        UINT64_MAX; /* a square's bits, less one so that 0 comes last; then the point. It needs no branch */
+    /* A key is a square's bits, less one so that 0 comes last, and then the point. The least needs no branch. */
+    uint64_t least = UINT64_MAX;
     for (int k = 0; k < draws; k++) {
         size_t i = (sf_rng_next(rng) >> 32) * points.count >> 32;
         float x = points.x[i] - points.x[seed], y = points.y[i] - points.y[seed], z = points.z[i] - points.z[seed];

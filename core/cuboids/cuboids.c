@@ -8,6 +8,9 @@
 #include "core/cuboids/supports.h"
 #include "core/cuboids/withdraw.h"
 
+/* The fraction of the task at which each stage ends. */
+static const double PREPARED = 0.35, PARTITIONED = 0.6, SEARCHED = 0.75, REFINED = 0.85;
+
 typedef struct {
     sf_task *task;
     sf_scene scene;
@@ -39,14 +42,14 @@ static void keep_to_sizes(sf_cartons cartons, const sf_cuboids_options *options)
 static sf_status find_cuboids(sf_task *task, const sf_cloud *cloud, const void *argument, sf_fit *fit) {
     const sf_cuboids_options *options = argument;
     job j = {.task = task};
-    sf_status status = sf_scene_prepare(task, cloud, options->fit.noise, 0.35, &j.scene);
+    sf_status status = sf_scene_prepare(task, cloud, options->fit.noise, PREPARED, &j.scene);
     fit->noise = j.scene.scales.noise;
-    if (status == SF_OK) status = sf_scene_partition(&j.scene, SF_QUICK, options->fit.seed, 0.6);
+    if (status == SF_OK) status = sf_scene_partition(&j.scene, SF_QUICK, options->fit.seed, PARTITIONED);
 
-    if (status == SF_OK) status = sf_task_stage(task, "searching", 0.75);
+    if (status == SF_OK) status = sf_task_stage(task, "searching", SEARCHED);
     if (status == SF_OK) status = guess_boxes(&j, fit->labels);
 
-    if (status == SF_OK) status = sf_task_stage(task, "refining", 0.85);
+    if (status == SF_OK) status = sf_task_stage(task, "refining", REFINED);
     if (status == SF_OK) status = sf_cartons_fit(task, &j.stage, j.cartons);
     if (status == SF_OK) status = sf_cartons_bound(task, &j.stage, j.cartons);
     if (status == SF_OK) sf_cartons_part(j.cartons);

@@ -9,7 +9,7 @@ sf_status sf_index_blocks(sf_task *task, const sf_region *blocks, size_t count, 
     if (arena->failed) return SF_NO_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
         const sf_region *block = (const sf_region *)((const char *)blocks + i * stride);
-        centers[i] = (sf_tree_point){{block->center.x, block->center.y, block->center.z}, i};
+        centers[i] = sf_tree_point_at(block->center, i);
         radii[i] = sf_region_diagonal(block) / 2;
     }
     return sf_balls_build(task, centers, radii, count, arena, index);

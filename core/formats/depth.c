@@ -7,10 +7,10 @@
 #include "core/formats/import.h"
 
 enum {
-    MAX_SIDE = 32768, /* pixels */
-    BAND_PIXELS =
-        SF_BATCHES_AT_ONCE * SF_BATCH_RECORDS, /* inflated while other threads turn earlier ones into points */
-    MAX_INTERLACED = 16 << 20,                 /* pixels: such an image has to be held whole */
+    MAX_SIDE = 32768,          /* pixels */
+    MAX_INTERLACED = 16 << 20, /* pixels: such an image has to be held whole */
+    /* These are inflated while other threads turn earlier ones into points. */
+    BAND_PIXELS = SF_BATCHES_AT_ONCE * SF_BATCH_RECORDS,
 };
 
 /* Metres. Depth cameras count millimetres. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/list.h"
+
 enum {
     MAX_XML = 128 << 20, /* bytes; a scan takes a few thousand */
     MAX_DEPTH = 32,
@@ -31,7 +33,6 @@ typedef struct {
     sf_task *task;
     sf_status status;
     sf_e57_contents *contents;
-    size_t capacity;
     place path[MAX_DEPTH];
     size_t depth;
     double *part; /* of a pose, whose text is being read */
@@ -57,12 +58,7 @@ static sf_e57_scan *last_scan(const xml_reader *xml) {
 static sf_status add_scan(xml_reader *xml) {
     sf_e57_contents *contents = xml->contents;
     if (contents->scan_count == SF_MAX_SCANS) return sf_refuse_scans(xml->task);
-    if (contents->scan_count == xml->capacity) {
-        xml->capacity = 2 * xml->capacity + 4;
-        sf_e57_scan *scans = realloc(contents->scans, xml->capacity * sizeof *scans);
-        if (!scans) return SF_NO_MEMORY;
-        contents->scans = scans;
-    }
+    if (!sf_list_grow(&contents->scans, contents->scan_count, sizeof *contents->scans)) return SF_NO_MEMORY;
     contents->scans[contents->scan_count++] = (sf_e57_scan){0};
     return SF_OK;
 }

@@ -54,7 +54,8 @@ void sf_variances_about(sf_symmetric covariance, sf_vec3 thinnest, double varian
 
 /* Whether the points are some six times longer than wide, as a single scan line is. */
 static inline bool sf_is_line(const double variance[3]) {
-    return !(variance[1] > 0.025 * variance[0]);
+    static const double THINNEST = 0.025; /* a ratio of variances */
+    return !(variance[1] > THINNEST * variance[0]);
 }
 
 #endif

@@ -152,10 +152,11 @@ static double lowest_cluster(float *votes, size_t count) {
 }
 
 static double count_votes(poll *votes, double spacing) {
+    static const double FAR_OUT = 0.9; /* the quantile of the rounding that counts; strays lie beyond it */
     float rounding[PROBES];
     for (size_t i = 0; i < votes->probes; i++)
         rounding[i] = (float)(FLT_EPSILON * sf_norm(sf_tree_position(&votes->tree->points[place_of(votes, i)])));
-    float least = sf_maxf((float)(NOISE_FLOOR * spacing), sf_quantile(rounding, votes->probes, 0.9));
+    float least = sf_maxf((float)(NOISE_FLOOR * spacing), sf_quantile(rounding, votes->probes, FAR_OUT));
     size_t count = 0;
     for (size_t i = 0; i < votes->probes; i++)
         if (votes->thicknesses[i] < THICK) votes->residuals[count++] = sf_maxf(votes->residuals[i], least);

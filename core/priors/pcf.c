@@ -82,7 +82,8 @@ static void build(const sf_design *design, uint64_t key, sf_work *work, sf_body 
 /* A bore that is no standard size is taken as the outside diameter. */
 static double radius_of(const pipeline *file, double bore) {
     double metres = bore * file->bore_unit;
-    sf_nominal size = sf_nominal_of_bore(metres / (file->inch_bores ? 0.0254 : 0.001), file->inch_bores);
+    sf_nominal size =
+        sf_nominal_of_bore(metres / sf_unit_metres(file->inch_bores ? SF_UNIT_IN : SF_UNIT_MM), file->inch_bores);
     return (size.dn ? size.outer_radius : metres / 2) / sf_unit_metres(file->design->units);
 }
 

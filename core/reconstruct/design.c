@@ -4,8 +4,8 @@
 
 enum {
     FACES = 6,
-    RIGID_LINKS =
-        8, /* a rigid part is linked to this many of its element's largest, and not to all: they may be thousands */
+    /* A rigid part is linked to this many of its element's largest, and not to all: they may be thousands. */
+    RIGID_LINKS = 8,
 };
 
 static sf_part face_of(const sf_cuboid *box, int face) {

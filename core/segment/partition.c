@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/list.h"
 #include "core/base/parallel.h"
 #include "core/index/members.h"
 
@@ -32,13 +33,7 @@ void sf_patch_set(const sf_partition *partition, sf_patch *patch, const sf_surfa
 sf_status sf_partition_add(sf_partition *partition, const sf_surface *surface, double sigma) {
     sf_patch added = {0};
     sf_patch_set(partition, &added, surface, sigma);
-    if (partition->count == partition->capacity) {
-        size_t capacity = 2 * partition->capacity + 64;
-        sf_patch *patches = realloc(partition->patches, capacity * sizeof *patches);
-        if (!patches) return SF_NO_MEMORY;
-        partition->patches = patches;
-        partition->capacity = capacity;
-    }
+    if (!sf_list_grow(&partition->patches, partition->count, sizeof added)) return SF_NO_MEMORY;
     partition->patches[partition->count++] = added;
     return SF_OK;
 }
@@ -115,8 +110,8 @@ void sf_patch_give_away(const sf_partition *partition, sf_patch *patch, int32_t 
 }
 
 bool sf_patch_is_exact(const sf_partition *partition, const sf_patch *patch) {
-    static const double EXACT_PER_REACH =
-        0.002; /* well above the floor of the noise estimate, and below any scanner's */
+    /* Well above the floor of the noise estimate, and below any scanner's. */
+    static const double EXACT_PER_REACH = 0.002;
     return patch->sigma <
            EXACT_PER_REACH * partition->graph->locales[partition->members[patch->first + patch->count / 2]].reach;
 }

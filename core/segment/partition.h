@@ -47,7 +47,7 @@ typedef struct {
     int32_t *spare;      /* as long as the labels, for any step to use */
     uint32_t *members;   /* the labelled points, grouped by patch */
     sf_patch *patches;   /* from malloc */
-    size_t count, capacity;
+    size_t count;
     bool labels_fixed; /* a point that the sketch left out follows the nearest that it kept, whatever the surfaces */
     bool types_fixed;  /* refitting keeps each patch's type */
 } sf_partition;
@@ -97,7 +97,8 @@ static inline double sf_patch_cost(const sf_patch *patch, double distance) {
  * are clutter. A slab through clutter has small distances too, but poor odds. One neighbour is no evidence, since a
  * patch is connected by construction. */
 static inline double sf_membership(int own, int clutter) {
-    return logf(sf_maxf((float)own - 1, 0.25F) / sf_maxf((float)(own - 1 + clutter), 1));
+    static const float LEAST_OWN = 0.25F; /* neighbours; it keeps the odds of a lone point finite */
+    return logf(sf_maxf((float)own - 1, LEAST_OWN) / sf_maxf((float)(own - 1 + clutter), 1));
 }
 
 /* Nats that a patch must save. Each parameter is also stated to the precision of its points, which is dear when they

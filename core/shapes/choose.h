@@ -45,7 +45,8 @@ sf_turns sf_surface_turns(const sf_surface *surface, const sf_block *points);
 double sf_surface_price(sf_shape_type type, size_t count);
 /* The least standard deviation that a fit is credited with: any less is luck. */
 static inline double sf_least_sigma(double noise) {
-    return 0.6 * noise;
+    static const double LUCKIEST = 0.6; /* of the noise */
+    return LUCKIEST * noise;
 }
 
 #endif

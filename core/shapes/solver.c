@@ -30,6 +30,7 @@ static void measure(const sf_surface *surface, const sf_block *points, sf_view *
  * to the root without passing it. */
 SF_KERNEL static double fitted_scale(const sf_view *view, double least) {
     enum { MAX_STEPS = 12 };
+    static const double LAST_CHANGE = 0.1; /* a share; the next step would be about its square */
     size_t count = view->count;
     if (count == 0) return least;
     double precision = 0, most = 1 / (least * least), wanted = (double)view->count / (NU + 1);
@@ -49,7 +50,7 @@ SF_KERNEL static double fitted_scale(const sf_view *view, double least) {
         double change = (wanted - precision * sum_lanes(values)) / (NU * sum_lanes(slopes));
         precision += change;
         if (!(precision < most)) return least;
-        if (change < 0.1 * precision) break;
+        if (change < LAST_CHANGE * precision) break;
     }
     return 1 / sqrt(precision);
 }

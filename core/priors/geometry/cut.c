@@ -35,7 +35,8 @@ static int side_of_body(sf_work *work, const sf_body *body, const sf_half_space 
     return behind - in_front;
 }
 
-double sf_convex_of(sf_work *work, const sf_body *body, sf_convex *hull) {
+/* The faces of a body that have all of it behind them. Returns the share of its planes' area that they make up. */
+static double convex_of(sf_work *work, const sf_body *body, sf_convex *hull) {
     double slack = FLUSH * ball_of(body).radius, on_hull = 0, all = 0;
     for (size_t i = 0; i < body->count; i++) {
         const sf_shape *shape = &body->items[i].shape;
@@ -188,14 +189,14 @@ void sf_body_cut(sf_work *work, sf_body *body, const sf_convex *tool) {
         else if (sf_is_straight(&piece->shape) && piece->around > SF_PI)
             piece->gone = cut_straight(work, piece, tool, FLUSH * ball.radius, &out);
     }
-    if (sf_convex_of(work, body, &hull) > MOSTLY && hull.count > 3) add_reveals(work, &hull, tool, ball, &out);
+    if (convex_of(work, body, &hull) > MOSTLY && hull.count > 3) add_reveals(work, &hull, tool, ball, &out);
     sf_body_sweep_up(body);
     for (size_t i = 0; i < out.count; i++) SF_PUSH(work, body, out.items[i]);
 }
 
 void sf_body_subtract(sf_work *work, sf_body *body, const sf_body *tool) {
     sf_convex convex = {0};
-    if (sf_convex_of(work, tool, &convex) > 1 - FLUSH && convex.count > 3)
+    if (convex_of(work, tool, &convex) > 1 - FLUSH && convex.count > 3)
         sf_body_cut(work, body, &convex);
     else
         sf_problem(work, "an opening or cut that is not convex was left uncut");

@@ -13,8 +13,6 @@ typedef struct {
 /* What several half-spaces have in common. */
 typedef SF_LIST(sf_half_space) sf_convex;
 
-/* The faces of a body that have all of it behind them. Returns the share of its planes' area that they make up. */
-double sf_convex_of(sf_work *work, const sf_body *body, sf_convex *hull);
 void sf_body_cut(sf_work *work, sf_body *body, const sf_convex *tool);
 /* A tool that is not convex is a problem, and cuts nothing. */
 void sf_body_subtract(sf_work *work, sf_body *body, const sf_body *tool);

@@ -132,6 +132,8 @@ static sf_vec3 carry(sf_vec3 x, sf_vec3 from, sf_vec3 to) {
 
 /* At a corner the profile is projected onto the mitre's plane. */
 static stations stations_along(sf_work *work, const sf_path *path, sf_vec3 reference) {
+    /* One plus the cosine of a turn of 154 degrees. The mitre of a sharper one would reach far past the corner. */
+    static const double SHARPEST_MITRE = 0.1;
     stations way = {0};
     sf_vec3 ahead = sf_path_heading(path), x = sf_reject(reference, ahead);
     x = sf_norm(x) > 1e-6 ? sf_normalize(x) : sf_frame_about(ahead).axis[0];
@@ -140,7 +142,7 @@ static stations stations_along(sf_work *work, const sf_path *path, sf_vec3 refer
         sf_vec3 on = i + 1 < path->count ? heading(&path->items[i + 1], false) : in, mitre = sf_add(in, on);
         x = carry(x, ahead, in);
         sf_affine at = {{{x, sf_cross(in, x), in}}, path->items[i].at};
-        for (int k = 0; k < 2 && sf_dot(in, mitre) > 0.1; k++)
+        for (int k = 0; k < 2 && sf_dot(in, mitre) > SHARPEST_MITRE; k++)
             at.rotation.axis[k] =
                 sf_add_scaled(at.rotation.axis[k], in, -sf_dot(at.rotation.axis[k], mitre) / sf_dot(in, mitre));
         SF_PUSH(work, &way, at);

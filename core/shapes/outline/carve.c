@@ -2,6 +2,7 @@
  * the loops simple and apart, and the patch in one piece. */
 #include <stdlib.h>
 
+#include "core/base/sets.h"
 #include "core/shapes/outline/stages.h"
 
 /* Gaps. A hole has the whole patch in which to arise by chance, so it must be wider than a notch. */
@@ -67,14 +68,8 @@ static void mark_solid(carver *c) {
     }
 }
 
-static int piece_of(int *parent, int point) {
-    while (parent[point] != point) point = parent[point] = parent[parent[point]];
-    return point;
-}
-
-static void join_ends(const carver *c, int *parent, int edge) {
-    int piece = piece_of(parent, c->edges[edge].origin);
-    parent[piece] = piece_of(parent, c->edges[edge ^ 1].origin);
+static void join_ends(const carver *c, int32_t *parents, int edge) {
+    sf_sets_unite(parents, c->edges[edge].origin, c->edges[edge ^ 1].origin);
 }
 
 static int by_width(const void *a, const void *b) {
@@ -83,14 +78,14 @@ static int by_width(const void *a, const void *b) {
 }
 
 /* Lists the edges that cross empty space, shortest first, and joins the ends of all others. */
-static int list_spans(const carver *c, int *parent, opening *spans) {
+static int list_spans(const carver *c, int32_t *parents, opening *spans) {
     int count = 0;
-    for (int point = 0; point < c->rim->count; point++) parent[point] = point;
+    sf_sets_reset(parents, (size_t)c->rim->count);
     for (int edge = 0; edge < c->edge_count; edge += 2) {
         if (c->edges[edge].origin < 0) continue;
         double length = sf_distance2(c->rim->points[c->edges[edge].origin], c->rim->points[c->edges[edge ^ 1].origin]);
         if (length <= c->rim->gap || c->state[edge].solid || c->state[edge ^ 1].solid)
-            join_ends(c, parent, edge);
+            join_ends(c, parents, edge);
         else
             spans[count++] = (opening){(float)length, edge};
     }
@@ -99,13 +94,13 @@ static int list_spans(const carver *c, int *parent, opening *spans) {
 }
 
 /* A span is a bridge unless clearly shorter ones already connect its ends. */
-static void mark_bridges(carver *c, int *parent, const opening *spans, int count) {
+static void mark_bridges(carver *c, int32_t *parents, const opening *spans, int count) {
     for (int i = 0, shorter = 0; i < count; i++) {
         for (; spans[shorter].width < spans[i].width - BRIDGE_SLACK * c->rim->gap; shorter++)
-            join_ends(c, parent, spans[shorter].edge);
+            join_ends(c, parents, spans[shorter].edge);
         int edge = spans[i].edge;
         c->state[edge].bridge = c->state[edge ^ 1].bridge =
-            piece_of(parent, c->edges[edge].origin) != piece_of(parent, c->edges[edge ^ 1].origin);
+            sf_set_root(parents, c->edges[edge].origin) != sf_set_root(parents, c->edges[edge ^ 1].origin);
     }
 }
 
