@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "api/json.h"
+#include "server/store/cache.h"
 #include "server/store/disk.h"
 
 enum { UNCOUNTED_BYTES = 256 << 10 }; /* about what a connection takes anyway */
@@ -37,11 +38,12 @@ bool request_within_limit(request *self, uint64_t bytes) {
 
 bool request_fits_on_disk(request *self, uint64_t bytes) {
     int scratch = self->shared->storage.scratch;
-    if (disk_has_room(scratch, bytes)) return true;
+    if (cache_make_room(scratch, bytes)) return true;
     if (!disk_has_room(scratch, 0)) return store_succeeded(STORE_FULL, &self->problem);
-    return api_fail(&self->problem, API_NO_SPACE,
-                    "the service's disk has no room for %.1f MB; delete clouds or jobs, and try again",
-                    (double)bytes / 1e6);
+    return api_fail(
+        &self->problem, API_NO_SPACE,
+        "the service's disk has no room for the %.1f MB that this needs; delete clouds or jobs, and try again",
+        (double)bytes / 1e6);
 }
 
 bool request_hold_files(request *self, size_t count) {

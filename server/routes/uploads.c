@@ -63,16 +63,22 @@ static bool add_upload(request *self, new_upload *upload, const upload_metadata 
     return added;
 }
 
+/* Parts are joined to be read. Where they lie on the same disk that takes twice the room, and a client should hear so
+ * before it has sent them. */
+static bool fits_on_disk(request *self, int64_t length) {
+    return request_fits_on_disk(self, (uint64_t)length * (self->shared->settings.blobs ? 1 : 2));
+}
+
 bool post_upload(request *self) {
     const char *header = request_header(self, "Upload-Metadata");
     new_upload upload = {.metadata = header ? header : "", .created_at = clock_wall_ms()};
     upload_metadata said = {0};
     upload_state state;
     id_new(self->id);
-    bool added =
-        tus_check_version(self) && read_count(self, "Upload-Length", &upload.length) &&
-        request_within_limit(self, (uint64_t)upload.length) && request_fits_on_disk(self, (uint64_t)upload.length) &&
-        upload_metadata_read(upload.metadata, &said, &self->problem) && add_upload(self, &upload, &said, &state);
+    bool added = tus_check_version(self) && read_count(self, "Upload-Length", &upload.length) &&
+                 request_within_limit(self, (uint64_t)upload.length) && fits_on_disk(self, upload.length) &&
+                 upload_metadata_read(upload.metadata, &said, &self->problem) &&
+                 add_upload(self, &upload, &said, &state);
     json_decref(said.request);
     if (added && upload.length == 0) intake_wake(self->shared->intake);
     return added && reply_state(self, MHD_HTTP_CREATED, &state) && reply_location(self, TUS_PATH, self->id);

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "server/base/clock.h"
 #include "server/base/text.h"
+#include "server/store/disk.h"
 #include "server/store/spool.h"
 
 enum {
@@ -65,14 +65,23 @@ void cache_trim(int scratch, uint64_t most) {
     uint64_t bytes = 0;
     cache_entry *entries = list_caches(scratch, &count, &bytes);
     if (!entries) return;
-    struct statvfs disk;
-    uint64_t share = fstatvfs(scratch, &disk) == 0 ? ((uint64_t)disk.f_bavail * disk.f_frsize + bytes) / 2 : most;
+    uint64_t share = (disk_space_of(scratch).free + bytes) / 2;
     qsort(entries, count, sizeof *entries, by_use);
     for (size_t i = 0; i < count && (bytes > most || bytes > share || count - i > MAX_CACHES); i++) {
         unlinkat(scratch, entries[i].key, 0);
         bytes -= entries[i].bytes;
     }
     free(entries);
+}
+
+bool cache_make_room(int scratch, uint64_t bytes) {
+    if (disk_has_room(scratch, bytes)) return true;
+    uint64_t cached = 0;
+    free(list_caches(scratch, &(size_t){0}, &cached));
+    disk_space space = disk_space_of(scratch);
+    if (space.free + cached < space.reserve + bytes) return false;
+    cache_trim(scratch, space.free + cached - space.reserve - bytes);
+    return disk_has_room(scratch, bytes);
 }
 
 void cache_drop_deleted(int scratch, job_store *jobs) {

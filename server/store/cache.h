@@ -10,6 +10,9 @@ int cache_open(int scratch, const char *key);
 /* Removes the least recently used until the rest fit in `most` bytes, and leave as much of the disk free as they take.
  */
 void cache_trim(int scratch, uint64_t most);
+/* Whether the disk has room for that many bytes, if need be once the least recently used are gone. It removes none in
+ * vain. */
+bool cache_make_room(int scratch, uint64_t bytes);
 /* Removes those whose blobs were deleted through another node. */
 void cache_drop_deleted(int scratch, job_store *jobs);
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "server/base/log.h"
-#include "server/store/disk.h"
+#include "server/store/cache.h"
 #include "server/store/upload_store.h"
 
 static store_status copy_part(const storage *stores, const upload_part *part, int joined) {
@@ -42,7 +42,7 @@ static store_status open_bytes(const storage *stores, const char *id, int *fd) {
     if (status == STORE_MISSING) return stores->blobs->open(stores->blobs, id, fd);
     if (status != STORE_OK) return status;
     if (first.size > 0 && first.size == first.length) return stores->blobs->open(stores->blobs, first.key, fd);
-    if (!disk_has_room(stores->scratch, (uint64_t)first.length)) return STORE_FULL;
+    if (!cache_make_room(stores->scratch, (uint64_t)first.length)) return STORE_FULL;
     spool *joined = NULL;
     status = spool_new(stores->scratch, &joined);
     if (status == STORE_OK) status = join_parts(stores, id, first.length, joined->fd);

@@ -12,7 +12,7 @@ from data_folder import StuckCloud, large_file, leftovers, needs_data_folder
 from harness import FORM, WAIT, Service, box, eventually, form, ply
 from observe import log_lines
 from raw_client import begin, finish, head
-from tus import BYTES, TUS, Upload
+from tus import BYTES, TUS, Upload, create
 
 DISK_BYTES = 24 << 20
 
@@ -122,6 +122,22 @@ def test_a_disk_that_fills_during_an_upload_gives_a_507(cramped):
         eventually(lambda: not os.listdir(cramped.data / "scratch"))
     offset = upload.offset()
     assert upload.add(offset, file[offset:]).file()["points"] == 100_000
+
+
+def free_bytes(service):
+    disk = os.statvfs(service.data)
+    return disk.f_bavail * disk.f_frsize
+
+
+def test_caches_give_way_on_a_disk_that_they_would_make_too_full(cramped):
+    file = ply(box(100_000))
+    cloud = cramped.upload(file)
+    cache, reserve = cramped.data / "scratch" / cloud["id"], DISK_BYTES // 8
+    cached = cache.stat().st_size
+    room = free_bytes(cramped) - reserve + cached
+    assert is_full(create(cramped, room // 2 + 100_000)) and cache.exists()  # its parts could never be joined
+    assert create(cramped, (room - cached // 2) // 2).status == 201 and not cache.exists()
+    assert cramped.wait(cramped.submit("cuboid", cloud))["status"] == "succeeded"
 
 
 def test_queued_jobs_wait_for_room(cramped):
