@@ -153,8 +153,8 @@ typedef struct {
 } sf_load_options;
 
 /* Loads caches as one cloud, whose records follow one another, in the unit of the first that has one. `options` may be
- * NULL. A thinned cloud never holds all of its points: a fit reads the caches again to label them, so the caches and
- * the region must outlast it. After SF_STALE_CACHE, import the sources again. The caller frees the cloud. */
+ * NULL. A thinned cloud never holds all of its points: a fit reads the caches again to label them, so they must outlast
+ * it. So must any cloud's region. After SF_STALE_CACHE, import the sources again. The caller frees the cloud. */
 sf_status sf_cloud_load(sf_task *task, const int *caches, size_t count, const sf_load_options *options,
                         sf_cloud **cloud);
 /* Copies points into a cloud, which the caller frees. Those that are not finite are dropped. */

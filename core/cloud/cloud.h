@@ -3,6 +3,7 @@
 #define SF_CLOUD_CLOUD_H
 
 #include "core/base/arena.h"
+#include "core/base/vec.h"
 #include "core/scanfit.h"
 
 /* The points that one station saw: from `first` to before `end`. */
@@ -17,7 +18,8 @@ struct sf_cloud {
     size_t records;   /* in the files, dropped ones included */
     uint32_t *record; /* each point's record, rising; NULL where point i is record i */
     sf_unit units;
-    sf_vec3 *stations; /* scanner positions, local */
+    const sf_region *region; /* borrowed, and in the files' frame: nothing is known outside it. NULL for none */
+    sf_vec3 *stations;       /* scanner positions, local */
     size_t station_count;
     sf_scan_span *scans; /* one for each station; NULL where the files did not give the stations */
     char crs[SF_CRS_SIZE];
@@ -39,6 +41,13 @@ static inline sf_vec3 sf_cloud_point(const sf_cloud *cloud, size_t i) {
 
 static inline size_t sf_cloud_record(const sf_cloud *cloud, size_t i) {
     return cloud->record ? cloud->record[i] : i;
+}
+
+/* Whether a point is in the region, or no further than `slack` from it along each of its axes. */
+static inline bool sf_near_region(const sf_region *region, sf_vec3 point, double slack) {
+    sf_vec3 local = sf_into_frame(&region->rotation, sf_sub(point, region->center));
+    return (fabs(local.x) <= region->size[0] / 2 + slack) & (fabs(local.y) <= region->size[1] / 2 + slack) &
+           (fabs(local.z) <= region->size[2] / 2 + slack);
 }
 
 /* How many points it stands for: more than it holds, if it is thinned. */

@@ -15,6 +15,7 @@ static const double LOAD_PROGRESS = 0.02;
 
 static void pass_on_facts(const sf_site *files, sf_cloud *cloud) {
     cloud->units = files->units;
+    cloud->region = files->region;
     for (size_t i = 0; i < files->count; i++) {
         const sf_cache_facts *facts = &files->caches[i].facts;
         for (size_t k = 0; k < facts->warnings.count; k++) sf_warn(&cloud->warnings, "%s", facts->warnings.text[k]);

@@ -4,6 +4,7 @@
 
 #include "core/base/task.h"
 #include "core/base/vec.h"
+#include "core/cloud/cloud.h"
 
 typedef struct sf_site_chunk {
     const sf_cache *cache;
@@ -15,13 +16,6 @@ static sf_vec3 scaled(sf_vec3 a, sf_vec3 scale) {
     return (sf_vec3){a.x * scale.x, a.y * scale.y, a.z * scale.z};
 }
 
-/* Whether a point is in the region, or no further than `slack` from it along each of its axes. */
-static bool near_region(const sf_region *region, sf_vec3 point, double slack) {
-    sf_vec3 local = sf_into_frame(&region->rotation, sf_sub(point, region->center));
-    return (fabs(local.x) <= region->size[0] / 2 + slack) & (fabs(local.y) <= region->size[1] / 2 + slack) &
-           (fabs(local.z) <= region->size[2] / 2 + slack);
-}
-
 static sf_status read_chunk(const void *context, size_t piece, sf_batch *batch) {
     const sf_site *files = context;
     const site_chunk *from = &files->chunks[piece];
@@ -31,14 +25,14 @@ static sf_status read_chunk(const void *context, size_t piece, sf_batch *batch) 
         for (size_t i = 0; i < batch->count; i++) sf_batch_set(batch, i, scaled(sf_batch_point(batch, i), from->scale));
     if (files->region)
         for (size_t i = 0; i < batch->count; i++)
-            if (!near_region(files->region, sf_batch_point(batch, i), 0)) batch->column[SF_X][i] = NAN;
+            if (!sf_near_region(files->region, sf_batch_point(batch, i), 0)) batch->column[SF_X][i] = NAN;
     return SF_OK;
 }
 
 static sf_piece piece_of(const site_chunk *from, size_t first_record, const sf_region *region) {
     const sf_chunk *chunk = from->chunk;
     sf_vec3 min = scaled(chunk->summary.min, from->scale), max = scaled(chunk->summary.max, from->scale);
-    bool wanted = !region || near_region(region, sf_scale(sf_add(min, max), 0.5), sf_distance(min, max));
+    bool wanted = !region || sf_near_region(region, sf_scale(sf_add(min, max), 0.5), sf_distance(min, max));
     return (sf_piece){.first_record = first_record,
                       .records = chunk->records,
                       .points = wanted ? chunk->summary.points : 0,

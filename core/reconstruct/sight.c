@@ -65,6 +65,7 @@ static bool is_in_box(const sf_box *box, sf_vec3 p) {
 sf_sight sf_sight_of(const sf_assembly *assembly, sf_vec3 place) {
     const sf_cloud *cloud = assembly->cloud;
     if (assembly->points.tree.count == 0 || !is_in_box(&assembly->points.tree.nodes->box, place)) return SF_UNSCANNED;
+    if (cloud->region && !sf_near_region(cloud->region, sf_add(cloud->origin, place), 0)) return SF_UNSCANNED;
     sf_sight best = SF_UNSCANNED;
     double previous = -1;
     for (int round = 0; round < MOST_STATIONS && best != SF_SEEN_THROUGH; round++) {

@@ -156,3 +156,15 @@ def test_a_running_job_heeds_a_stop(launch):
     job = eventually(stopped_in_time)
     assert job["status"] == "succeeded" and len(job["result"]["runs"]) == 40
     assert np.mean(service.labels(job) >= 0) > 0.95
+
+
+def test_what_a_turned_region_leaves_out_is_not_absent(service):
+    """The station looks through both empty places at the floor inside the region, but only one of them was kept."""
+    rng = np.random.default_rng(2)
+    floor = np.c_[rng.uniform(-2, 3, (40_000, 2)), rng.normal(-0.5, 0.001, 40_000)]
+    corner = pipe("corner", 1.4) | {"start": [1.5, 1.4, 0], "end": [2.2, 1.4, 0]}
+    half = 0.5**0.5
+    region = {"center": [0.5, 0, 0], "size": [3, 3, 3], "rotation": [[half, -half, 0], [half, half, 0], [0, 0, 1]]}
+    design = {"units": "m", "shapes": [pipe("kept", 0), pipe("gone", -0.7), corner]}
+    job = run(service, design, [scan(0), ply(floor)], region=region, stations=[[3, 3, 1], [0.5, -1, 2]]).json(201)
+    assert [row["reason"] for row in job["result"]["report"]] == [None, "absent", "outside_scan"]
