@@ -10,7 +10,8 @@ enum {
     DESCRIPTORS_PER_REQUEST = 3, /* its socket, and two of: an upload, a cache, labels, a watcher */
     CONNECTIONS_PER_MB = 1,      /* of the memory; each takes about a quarter of that, in buffers and stack */
     MOST_SPARE_CONNECTIONS = 1000,
-    REPLY_WAIT_SECONDS = 20, /* inside the time that proxies wait for a reply */
+    REPLY_WAIT_SECONDS = 20,        /* inside the time that proxies wait for a reply */
+    QUICK_PARSING_BYTES = 32 << 20, /* enough for any cloud */
 };
 
 /* Of the descriptors, a half is for requests, a quarter for their further files and an eighth for spare connections.
@@ -60,6 +61,9 @@ bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64
            api_fail(problem, API_BUSY, "other requests are using the memory that this needs; try again");
 }
 
-void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes) {
-    quota_take(&self->parsing, hold, owner, cut_to_fit(&self->parsing, bytes), INT32_MAX);
+void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool is_slow) {
+    uint64_t wanted = cut_to_fit(&self->parsing, bytes);
+    quota_take(&self->parsing, hold, owner, is_slow ? MIN(wanted + QUICK_PARSING_BYTES, self->parsing.share) : wanted,
+               INT32_MAX);
+    quota_give_back(hold, wanted);
 }

@@ -22,7 +22,7 @@ bool limits_take_files(limits *self, quota_hold *hold, const char *owner, size_t
 /* A hold that has some already grows to `bytes`. */
 bool limits_take_reply(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool may_wait,
                        api_problem *problem);
-/* It waits for as long as it takes, as a refusal would waste the upload. */
-void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes);
+/* It waits for as long as it takes, as a refusal would waste the upload. Slow files leave room for a quick one. */
+void limits_take_parsing(limits *self, quota_hold *hold, const char *owner, uint64_t bytes, bool is_slow);
 
 #endif

@@ -1,11 +1,13 @@
 #include "server/jobs/file_kind.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 enum {
     LEAST_MEMORY = 1 << 20,
-    MEMORY_PER_BYTE = 25, /* of a file: what a mesh takes, which is the most */
+    MEMORY_PER_BYTE = 25,        /* of a file: what a mesh takes, which is the most */
+    QUICK_FILE_BYTES = 32 << 20, /* which are read within a second or so */
 };
 
 const file_kind *file_kind_named(const char *name) {
@@ -19,7 +21,8 @@ bool file_kind_read(const file_kind *kind, service *shared, const char *owner, s
     if (fstat(source->fd, &file) != 0) return store_succeeded(store_errno("measure a file"), problem);
     uint64_t bytes = LEAST_MEMORY + MEMORY_PER_BYTE * (uint64_t)file.st_size;
     quota_hold memory = {0};
-    limits_take_parsing(&shared->limits, &memory, owner, bytes < kind->most_memory ? bytes : kind->most_memory);
+    limits_take_parsing(&shared->limits, &memory, owner, MIN(bytes, kind->most_memory),
+                        file.st_size > QUICK_FILE_BYTES);
     bool read = kind->read(shared, task, source, reading, problem);
     quota_give_back(&memory, 0);
     return read;

@@ -1,6 +1,7 @@
 #include <stdatomic.h>
 
-#include "server/base/quota.h"
+#include "server/base/clock.h"
+#include "server/limits.h"
 #include "tests/support/suite.h"
 
 START_TEST(an_owner_gets_three_quarters_and_others_the_rest) {
@@ -54,7 +55,33 @@ START_TEST(all_who_wait_get_their_turn_within_the_share) {
 }
 END_TEST
 
+enum { CLOUD_BYTES = 32 << 20, CLOUDS_IN_SHARE = 6 }; /* of 4 GiB */
+
+static void *read_slow_cloud(void *allowed) {
+    quota_hold hold = {0};
+    limits_take_parsing(allowed, &hold, "ann", CLOUD_BYTES, true);
+    quota_give_back(&hold, 0);
+    return NULL;
+}
+
+START_TEST(slow_files_leave_room_for_a_quick_one) {
+    limits allowed;
+    limits_init(&allowed, &(settings){.memory_mb = 4096, .max_connections = 1});
+    quota_hold holds[CLOUDS_IN_SHARE] = {0};
+    for (int i = 1; i < CLOUDS_IN_SHARE; i++) limits_take_parsing(&allowed, &holds[i], "ann", CLOUD_BYTES, true);
+    pthread_t last;
+    ck_assert_int_eq(pthread_create(&last, NULL, read_slow_cloud, &allowed), 0);
+    struct timespec soon = clock_deadline(50);
+    ck_assert_int_ne(pthread_timedjoin_np(last, NULL, &soon), 0);
+    limits_take_parsing(&allowed, &holds[0], "ann", CLOUD_BYTES, false);
+    ck_assert_uint_eq(allowed.parsing.used, allowed.parsing.share);
+    for (int i = 0; i < CLOUDS_IN_SHARE; i++) quota_give_back(&holds[i], 0);
+    pthread_join(last, NULL);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, slow_files_leave_room_for_a_quick_one);
     tcase_add_test(tests, an_owner_gets_three_quarters_and_others_the_rest);
     tcase_add_test(tests, all_who_wait_get_their_turn_within_the_share);
 }
