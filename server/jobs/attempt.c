@@ -91,6 +91,13 @@ static void requeue(attempt *self) {
     for (store_status status = STORE_UNAVAILABLE; waits_out(self, status);) status = jobs->release(jobs, &self->lease);
 }
 
+/* A node cannot see that a bucket is full before it has run a job, so it would fail the whole queue in turn. */
+static store_status put_labels(attempt *self, const char *key, spool *labels) {
+    blob_store *blobs = self->shared->storage.blobs;
+    store_status status = blobs->put(blobs, key, labels);
+    return status == STORE_FULL && self->shared->settings.blobs ? STORE_UNAVAILABLE : status;
+}
+
 /* Returns whether the job needs no other outcome. */
 static bool store_success(attempt *self, const sf_model *model, spool *labels, api_problem *problem) {
     storage *stores = &self->shared->storage;
@@ -99,7 +106,7 @@ static bool store_success(attempt *self, const sf_model *model, spool *labels, a
     char key[LABELS_KEY_SIZE];
     snprintf(key, sizeof key, "%s-%d.labels", self->lease.job, self->lease.attempt);
     store_status status = STORE_OK;
-    do status = stores->blobs->put(stores->blobs, key, labels);
+    do status = put_labels(self, key, labels);
     while (waits_out(self, status));
     if (status == STORE_OK) {
         do status = stores->jobs->finish(stores->jobs, &self->lease, &(job_outcome){result, key, NULL});

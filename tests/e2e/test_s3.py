@@ -81,6 +81,12 @@ def test_s3_refusing_the_key_fails_no_job(service, proxy, refused):
     assert not any(proxy.faults.values())
 
 
+def test_s3_being_full_makes_a_job_wait_with_its_result(service, proxy):
+    proxy.faults = {"PUT .*labels": [error(507, "Full")]}
+    job = service.fit("cuboid", ply(box()))
+    assert proxy.count(rf"PUT .*{job['id']}-1\.labels") == 2 and len(service.labels(job)) == 3000
+
+
 def test_s3_losing_a_file_is_named_in_the_log(service, bucket):
     cloud = service.upload(ply(box()))
     (service.data / "scratch" / cloud["id"]).unlink()
