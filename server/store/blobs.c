@@ -50,7 +50,7 @@ static bool mark(blob_store *blobs, database *rows, int scratch) {
     if (!marked) return false;
     transaction *write = database_write(rows);
     sql_run(write, "UPDATE blob_home SET in_s3 = 1", NULL);
-    return database_end_durably(rows, write, STORE_OK) == STORE_OK;
+    return transaction_end_durably(write, STORE_OK) == STORE_OK;
 }
 
 static bool may_use(const blob_home *home, const char *url) {

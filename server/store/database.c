@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "server/base/clock.h"
-#include "server/base/text.h"
 #include "server/store/driver.h"
 
 void database_init(database *self, const driver *operations) {
@@ -74,8 +73,8 @@ store_status database_sync(database *self) {
     return self->driver->sync(self);
 }
 
-store_status database_end_durably(database *self, transaction *write, store_status status) {
-    return self->driver->end(write, status, COMMIT_DURABLY);
+store_status transaction_end_durably(transaction *write, store_status status) {
+    return write->database->driver->end(write, status, COMMIT_DURABLY);
 }
 
 const char *sql_column_text(sql_row *row, int column) {
@@ -103,4 +102,8 @@ void sql_keep_integer(void *context, sql_row *row) {
 void sql_keep_strings(void *context, sql_row *row) {
     const char *string = sql_column_text(row, 0);
     if (string) text_add_bytes(context, string, strlen(string) + 1);
+}
+
+void sql_visit_strings(const text *strings, name_visitor *visit, void *context) {
+    for (size_t at = 0; at < strings->size; at += strlen(strings->bytes + at) + 1) visit(context, strings->bytes + at);
 }

@@ -10,6 +10,7 @@
 #ifndef SERVER_STORE_DATABASE_H
 #define SERVER_STORE_DATABASE_H
 
+#include "server/base/text.h"
 #include "server/store/job_store.h"
 
 #define DATABASE_NAME "scanfit.db"
@@ -74,7 +75,7 @@ store_status transaction_end_lightly(transaction *write, store_status status);
 /* Makes every commit so far survive a power loss. */
 store_status database_sync(database *self);
 /* transaction_end, and a sync if it committed. The announcement waits for the sync. */
-store_status database_end_durably(database *self, transaction *write, store_status status);
+store_status transaction_end_durably(transaction *write, store_status status);
 
 /* SQL's NULL gives NULL or 0. Pointers last until the visitor returns or, for a blob, reads another. */
 const char *sql_column_text(sql_row *row, int column);
@@ -84,5 +85,7 @@ const void *sql_column_blob(sql_row *row, int column, size_t *size);
 
 /* Visitors that keep the first column: in an int64_t, and in a text, each string with its NUL. */
 sql_visitor sql_keep_integer, sql_keep_strings;
+/* Goes through such a text. After its transaction has ended, the visitor may call the store. */
+void sql_visit_strings(const text *strings, name_visitor *visit, void *context);
 
 #endif

@@ -46,7 +46,7 @@ store_status delivery_claim(database *rows, delivery_lease *lease) {
                          "WHERE job = (" NEXT_DUE SQL_SKIP_LOCKED ") RETURNING job, owner, attempts",
                          values, keep_lease, lease);
     /* No receiver may hear of an end that a power loss could still undo. */
-    return database_end_durably(rows, write, found ? STORE_OK : STORE_MISSING);
+    return transaction_end_durably(write, found ? STORE_OK : STORE_MISSING);
 }
 
 #define LEASED "WHERE job = ?1 AND attempts = ?2 AND sending = 1"
@@ -89,7 +89,7 @@ static store_status offer_key(database *rows, const char *statement, const char 
     transaction *write = database_write(rows);
     sql_each(write, statement, SQL_VALUES(SQL_TEXT(owner), SQL_BLOB(key, sizeof key), SQL_INTEGER(OLD_KEY_MS)),
              keep_keys, found);
-    return database_end_durably(rows, write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 store_status webhook_keys_find(database *rows, const char *owner, webhook_keys *found) {

@@ -2,7 +2,6 @@
  * that names it covers it too. That decides the latency of small jobs. */
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -80,7 +79,7 @@ static store_status each(blob_store *store, name_visitor *visit, void *context) 
     transaction *read = database_read(self->rows);
     sql_each(read, "SELECT key FROM blobs", NULL, sql_keep_strings, &keys);
     store_status status = transaction_end(read, STORE_OK);
-    for (size_t at = 0; at < keys.size; at += strlen(keys.bytes + at) + 1) visit(context, keys.bytes + at);
+    sql_visit_strings(&keys, visit, context);
     free(keys.bytes);
     return folder_each(self->folder, visit, context) ? status : STORE_FAILED;
 }

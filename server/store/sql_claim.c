@@ -6,6 +6,10 @@
 #define INPUTS "FROM job_inputs JOIN files ON files.id = job_inputs.file WHERE job_inputs.job = jobs.id"
 #define QUEUED_IN(lane) "FROM jobs WHERE status = 'queued' AND lane = " lane
 #define FIRST " ORDER BY turn, position LIMIT 1"
+/* Both in the lane ?3: for a job of the owner ?4, and within ?4 bytes. */
+#define IN_LANE QUEUED_IN("?3")
+#define NEXT_TURN "coalesce((SELECT max(turn) + 2 " IN_LANE " AND owner = ?4), (SELECT min(turn) + 1 " IN_LANE "), 0)"
+#define FIRST_THAT_FITS "SELECT position " IN_LANE " AND memory <= ?4" FIRST SQL_SKIP_LOCKED
 
 typedef struct {
     int64_t position, memory;
@@ -23,11 +27,7 @@ void sql_line_up_jobs(transaction *write, const char *owner) {
                     "FROM jobs WHERE status = 'queued' AND owner = ?1 AND lane IS NULL "
                     "AND NOT EXISTS (SELECT 1 " INPUTS " AND files.status = 'processing') ORDER BY position LIMIT 1",
                     SQL_VALUES(SQL_TEXT(owner)), keep_sized_job, &job))
-        sql_run(write,
-                "UPDATE jobs SET memory = ?2, lane = ?3, turn = coalesce("
-                "  (SELECT max(turn) + 2 " QUEUED_IN("?3") " AND owner = ?4), "
-                                                           "  (SELECT min(turn) + 1 " QUEUED_IN(
-                                                               "?3") "), 0) WHERE position = ?1",
+        sql_run(write, "UPDATE jobs SET memory = ?2, lane = ?3, turn = " NEXT_TURN " WHERE position = ?1",
                 SQL_VALUES(SQL_INTEGER(job.position), SQL_INTEGER(job.memory),
                            SQL_INTEGER(job.memory <= SMALL_JOB_BYTES ? LANE_SMALL : LANE_LARGE), SQL_TEXT(owner)));
 }
@@ -60,8 +60,7 @@ static store_status claim(job_store *store, const job_claim *wanted, job_visitor
     int found = sql_each(write,
                          "UPDATE jobs SET status = 'running', revision = next_revision(), started_at = now_ms(), "
                          "  attempt = attempt + 1, node = ?1, lease_until = now_ms() + ?2 "
-                         "WHERE position = (SELECT position " QUEUED_IN("?3") " AND memory <= ?4" FIRST SQL_SKIP_LOCKED
-                                                                              ") RETURNING " JOB_COLUMNS ", NULL",
+                         "WHERE position = (" FIRST_THAT_FITS ") RETURNING " JOB_COLUMNS ", NULL",
                          SQL_VALUES(SQL_TEXT(wanted->node), SQL_INTEGER(store->lease_ms), SQL_INTEGER(wanted->lane),
                                     SQL_INTEGER((int64_t)wanted->most_memory)),
                          visit_claimed, &claimed);

@@ -26,8 +26,7 @@ store_status sql_commit_endings(job_store *store, transaction *write, const text
     const job_ending *ended = (const job_ending *)endings->bytes;
     size_t count = endings->size / sizeof *ended;
     for (size_t i = 0; i < count; i++) delivery_fall_due(write, ended[i].id);
-    store_status status =
-        database_end_durably(self->rows, write, endings->failed ? store_errno("end a job") : STORE_OK);
+    store_status status = transaction_end_durably(write, endings->failed ? store_errno("end a job") : STORE_OK);
     for (size_t i = 0; status == STORE_OK && self->on_end && i < count; i++)
         self->on_end(self->on_end_context, &ended[i]);
     return status;

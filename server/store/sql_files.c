@@ -13,7 +13,7 @@ void sql_insert_file(transaction *write, const file_row *file, bool came_with_jo
 static store_status add_file(job_store *store, const file_row *file) {
     transaction *write = database_write(rows_of(store));
     sql_insert_file(write, file, false);
-    return database_end_durably(rows_of(store), write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 typedef struct {
@@ -53,7 +53,7 @@ static store_status remove_file(job_store *store, const char *owner, const char 
                          "SELECT 1 FROM job_inputs JOIN jobs ON id = job "
                          "WHERE file = ?1 AND status IN ('queued', 'running') LIMIT 1",
                          SQL_VALUES(SQL_TEXT(id)));
-    return database_end_durably(rows_of(store), write, needed ? STORE_CONFLICT : STORE_OK);
+    return transaction_end_durably(write, needed ? STORE_CONFLICT : STORE_OK);
 }
 
 static store_status names_blob(job_store *store, const char *key) {

@@ -78,7 +78,7 @@ static store_status add_job(job_store *store, const new_job *job, added_job *add
         sql_each(write, "SELECT id, fingerprint = ?1 FROM jobs WHERE owner = ?2 AND idempotency_key = ?3",
                  SQL_VALUES(SQL_TEXT(job->fingerprint), SQL_TEXT(job->owner), key_of(job->idempotency_key)),
                  keep_earlier_job, &earlier))
-        return database_end_durably(rows_of(store), write, earlier.same_request ? STORE_OK : STORE_CONFLICT);
+        return transaction_end_durably(write, earlier.same_request ? STORE_OK : STORE_CONFLICT);
     added->queue_is_full = queue_is_full(write, job->owner, job->max_queued);
     if (added->queue_is_full) return transaction_end(write, STORE_CONFLICT);
     transaction_announce(write, job->id, JOB_QUEUED);
@@ -156,7 +156,7 @@ static store_status ask_to_stop(job_store *store, const char *owner, const char 
     transaction *write = database_write(rows_of(store));
     sql_run(write, "UPDATE jobs SET stop_asked = 1 WHERE owner = ?1 AND id = ?2 AND status IN ('queued', 'running')",
             SQL_VALUES(SQL_TEXT(owner), SQL_TEXT(id)));
-    return database_end_durably(rows_of(store), write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 /* False if there is no such job. `keys` gets the names of the blobs that go with it. */
@@ -183,8 +183,7 @@ static store_status remove_job(job_store *store, const char *owner, const char *
     store_status status = delete_rows(write, owner, id, &keys) ? sql_commit_endings(store, write, &endings)
                                                                : transaction_end(write, STORE_MISSING);
     free(endings.bytes);
-    for (size_t at = 0; status == STORE_OK && at < keys.size; at += strlen(keys.bytes + at) + 1)
-        released(context, keys.bytes + at);
+    if (status == STORE_OK) sql_visit_strings(&keys, released, context);
     free(keys.bytes);
     return status;
 }

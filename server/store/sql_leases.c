@@ -52,7 +52,7 @@ static store_status release(job_store *store, const job_lease *lease) {
                        SQL_VALUES(SQL_TEXT(lease->job), SQL_INTEGER(lease->attempt)));
     if (!held) return refuse(write, lease);
     transaction_announce(write, lease->job, JOB_QUEUED);
-    return database_end_durably(rows_of(store), write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 static store_status must_stop(job_store *store, const job_lease *lease) {

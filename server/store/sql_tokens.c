@@ -46,7 +46,7 @@ static store_status add(token_store *store, const token_row *token) {
     transaction *write = begin_write(rows_of(store));
     store_status status = token->maker[0] ? may_derive(write, token) : STORE_OK;
     if (status == STORE_OK) insert(write, token);
-    return database_end_durably(rows_of(store), write, status);
+    return transaction_end_durably(write, status);
 }
 
 static bool has_tokens(transaction *current) {
@@ -57,7 +57,7 @@ static store_status add_first(token_store *store, const token_row *token) {
     transaction *write = begin_write(rows_of(store));
     if (has_tokens(write)) return transaction_end(write, STORE_CONFLICT);
     insert(write, token);
-    return database_end_durably(rows_of(store), write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 static store_status set_environment(token_store *store, const token_row *token) {
@@ -65,7 +65,7 @@ static store_status set_environment(token_store *store, const token_row *token) 
     transaction *write = begin_write(rows_of(store));
     sql_run(write, REVOKE("from_environment = 1 AND id <> ?1"), SQL_VALUES(SQL_TEXT(token ? token->id : "")));
     if (token) insert(write, token);
-    return database_end_durably(rows_of(store), write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 static void keep_token(void *context, sql_row *row) {
@@ -113,7 +113,7 @@ static store_status each(token_store *store, token_visitor *visit, void *context
 static store_status revoke_token(token_store *store, const char *id) {
     transaction *write = begin_write(rows_of(store));
     int removed = sql_run(write, REVOKE("id = ?1"), SQL_VALUES(SQL_TEXT(id)));
-    return database_end_durably(rows_of(store), write, removed ? STORE_OK : STORE_MISSING);
+    return transaction_end_durably(write, removed ? STORE_OK : STORE_MISSING);
 }
 
 static void close_store(token_store *store) {

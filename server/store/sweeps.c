@@ -102,7 +102,7 @@ static store_status remove_file(storage *stores, const char *owner, const char *
     transaction_lock(write, owner);
     int gone =
         sql_run(write, "DELETE FROM files WHERE id = ?2 AND " IDLE, SQL_VALUES(SQL_INTEGER(age_ms), SQL_TEXT(id)));
-    store_status status = database_end_durably(stores->rows, write, gone ? STORE_OK : STORE_MISSING);
+    store_status status = transaction_end_durably(write, gone ? STORE_OK : STORE_MISSING);
     if (status == STORE_OK) storage_discard(stores, id);
     return status;
 }

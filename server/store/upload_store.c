@@ -2,8 +2,6 @@
  * the end of the lease while it is `held`. */
 #include "server/store/upload_store.h"
 
-#include <string.h>
-
 #include "server/base/text.h"
 #include "server/store/sql_jobs.h"
 
@@ -45,7 +43,7 @@ store_status upload_add(database *rows, const new_upload *upload, upload_state *
                         SQL_INTEGER(UPLOAD_LIFE_MS), SQL_TEXT(upload->metadata)),
              keep_state, state);
     note_if_whole(write, id, state);
-    return database_end_durably(rows, write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 store_status upload_find(database *rows, const char *owner, const char *id, upload_state *state) {
@@ -83,7 +81,7 @@ store_status upload_append(database *rows, const upload_writer *writer, const ch
             SQL_VALUES(SQL_TEXT(key), SQL_TEXT(writer->upload), SQL_INTEGER(state->offset - size), SQL_INTEGER(size)));
         note_if_whole(write, writer->upload, state);
     }
-    return database_end_durably(rows, write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 typedef struct {
@@ -141,7 +139,7 @@ static transaction *write_as(database *rows, const char *owner) {
     "UPDATE jobs SET stage = " STAGE_NOW ", revision = next_revision() " \
     "WHERE status = 'queued' AND id IN (SELECT job FROM job_inputs WHERE file = ?1)"
 
-static store_status end_processing(database *rows, transaction *write, const char *owner, const char *id,
+static store_status end_processing(transaction *write, const char *owner, const char *id,
                                    const upload_outcome *outcome) {
     if (!sql_run(write,
                  "UPDATE files SET status = ?2, document = ?3, content = ?4, points = ?5 "
@@ -153,7 +151,7 @@ static store_status end_processing(database *rows, transaction *write, const cha
         sql_line_up_jobs(write, owner);
         transaction_announce(write, NULL, JOB_QUEUED);
     }
-    return database_end_durably(rows, write, STORE_OK);
+    return transaction_end_durably(write, STORE_OK);
 }
 
 store_status upload_finish(database *rows, const upload_lease *lease, const upload_outcome *outcome) {
@@ -161,7 +159,7 @@ store_status upload_finish(database *rows, const upload_lease *lease, const uplo
     if (!sql_run(write, "UPDATE uploads SET due_at = NULL, held = 0 " LEASED,
                  SQL_VALUES(SQL_TEXT(lease->id), SQL_INTEGER(lease->attempt))))
         return transaction_end(write, STORE_CONFLICT);
-    return end_processing(rows, write, lease->owner, lease->id, outcome);
+    return end_processing(write, lease->owner, lease->id, outcome);
 }
 
 store_status uploads_void(database *rows) {
@@ -203,13 +201,12 @@ store_status upload_abandon(database *rows, const char *owner, const char *id, c
                  "SELECT 1 FROM uploads WHERE id = ?1 AND received < length AND expires_at <= now_ms()" SQL_FOR_UPDATE,
                  SQL_VALUES(SQL_TEXT(id))))
         return transaction_end(write, STORE_CONFLICT);
-    return end_processing(rows, write, owner, id, &(upload_outcome){.failed = true, .document = document});
+    return end_processing(write, owner, id, &(upload_outcome){.failed = true, .document = document});
 }
 
 static store_status end_and_visit(transaction *self, text *names, name_visitor *visit, void *context) {
     store_status status = transaction_end(self, names->failed ? STORE_FAILED : STORE_OK);
-    for (size_t at = 0; status == STORE_OK && at < names->size; at += strlen(names->bytes + at) + 1)
-        visit(context, names->bytes + at);
+    if (status == STORE_OK) sql_visit_strings(names, visit, context);
     free(names->bytes);
     return status;
 }
