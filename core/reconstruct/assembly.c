@@ -223,7 +223,7 @@ static sf_status refit_piece(void *context, size_t index, int thread) {
     if (!piece->held || (!piece->rigid && fitted.surface.type == SF_CYLINDER))
         sf_part_bound(&piece->part, assembly->graph->points, members, piece->count);
     bool rough = piece->sigma > ROUGHEST_PIPE * sf_assembly_noise_at(assembly, members[0]);
-    piece->doubtful = !piece->held && sf_is_tube(&piece->part) && (rough || is_shallow(assembly, piece));
+    piece->doubtful = !piece->held && sf_part_is_tube(&piece->part) && (rough || is_shallow(assembly, piece));
     return SF_OK;
 }
 

@@ -66,7 +66,7 @@ static inline bool sf_is_designed_cylinder(const sf_piece *piece) {
 
 /* Whether it may be a pipe or a fitting. */
 static inline bool sf_is_pipework(const sf_piece *piece) {
-    return !piece->dead && sf_is_tube(&piece->part) && (!piece->doubtful || piece->linked);
+    return !piece->dead && sf_part_is_tube(&piece->part) && (!piece->doubtful || piece->linked);
 }
 
 /* The parts of the wanted pieces, with NULL for the others. The caller frees the array; NULL if memory runs out. */
@@ -93,7 +93,7 @@ static inline sf_piece *sf_owner(const sf_assembly *assembly, uint32_t point) {
 
 /* A tube that neither a joint nor the design vouches for. */
 static inline bool sf_is_loose(const sf_piece *piece) {
-    return sf_is_tube(&piece->part) && piece->joined[0] == SF_NONE && piece->joined[1] == SF_NONE &&
+    return sf_part_is_tube(&piece->part) && piece->joined[0] == SF_NONE && piece->joined[1] == SF_NONE &&
            piece->design == SF_NONE;
 }
 

@@ -141,7 +141,8 @@ static bool is_sliver(const nursery *round, const sf_piece *piece) {
     if (taken.surface.type == SF_SPHERE) return false;
     sf_part_bound(&taken, round->assembly->graph->points, round->taken.items, round->taken.count);
     double enough = LEAST_BANDS * SF_BAND * piece->sigma + sf_part_radius(&taken);
-    if (sf_is_tube(&taken)) return sf_part_length(&taken) < fmin(enough, LEAST_SHARE * sf_part_length(&piece->part));
+    if (sf_part_is_tube(&taken))
+        return sf_part_length(&taken) < fmin(enough, LEAST_SHARE * sf_part_length(&piece->part));
     double narrowest = fmin(sf_part_length(&piece->part), piece->part.breadth[1] - piece->part.breadth[0]);
     return taken.breadth[1] - taken.breadth[0] < fmin(enough, LEAST_SHARE * narrowest);
 }

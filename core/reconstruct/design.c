@@ -100,12 +100,12 @@ static sf_status list_links(const sf_assembly *assembly, const sf_design *design
         status = link_both(links, joints.items[j].part[0], joints.items[j].part[1]);
     for (size_t c = 0; c < design->prior->connection_count && status == SF_OK; c++) {
         const sf_connection *given = &design->prior->connections[c];
-        if (sf_is_tube(parts[of_shape[given->a]]) == sf_is_tube(parts[of_shape[given->b]]))
+        if (sf_part_is_tube(parts[of_shape[given->a]]) == sf_part_is_tube(parts[of_shape[given->b]]))
             status = link_both(links, of_shape[given->a], of_shape[given->b]);
     }
     for (uint32_t i = 0; i < design->count; i++) {
         const uint32_t *first = &design->first_part[design->parts[i].element];
-        bool loose = !design->parts[i].rigid && sf_is_tube(&design->parts[i].part);
+        bool loose = !design->parts[i].rigid && sf_part_is_tube(&design->parts[i].part);
         for (uint32_t k = first[0]; !loose && k < first[1] && k < first[0] + RIGID_LINKS && status == SF_OK; k++)
             status = SF_PUSH(links, (sf_ranked){i, k});
     }
@@ -231,7 +231,7 @@ sf_forecast sf_design_forecast(const sf_design *design, const sf_assembly *assem
         const sf_planned *planned = &design->parts[near[k]];
         if (planned->piece == SF_NONE) continue;
         sf_match match = matches[forecast.witnesses++] = match_of(planned, assembly);
-        if (forecast.growth == 0 && !planned->rigid && sf_is_tube(match.built))
+        if (forecast.growth == 0 && !planned->rigid && sf_part_is_tube(match.built))
             forecast.growth = sf_part_radius(match.built) / sf_part_radius(match.design);
     }
     forecast.motion = motion_of(design, assembly, matches, forecast.witnesses);

@@ -206,7 +206,7 @@ static sf_status make_fitting(const sf_assembly *assembly, const void *context, 
                            : find_reducer(assembly, &between, &fitting->part);
     bool same_kind = fitting->design == SF_NONE ||
                      assembly->pieces.items[candidate->replaces].part.surface.type == fitting->part.surface.type;
-    if (!sf_is_tube(&fitting->part) || !same_kind) return status;
+    if (!sf_part_is_tube(&fitting->part) || !same_kind) return status;
     fitting->sigma = between.sigma;
     fitting->radius_sigma = fmin(a->radius_sigma, b->radius_sigma);
     fitting->held = true;

@@ -67,7 +67,7 @@ static sf_status find_piece(const search *look, const sf_part *expected, int32_t
     static const double LEAST_LIKENESS = 0.6; /* radii within a factor of 1.7: the next size, or lagging */
     static const double LEAST_SHARE = 0.5;    /* of either, or it is the next part along the run */
     const sf_limits *limits = &look->design->limits;
-    double least = limits->tolerance + (sf_is_tube(expected) ? sf_part_radius(expected) / 2 : 0), shares[2];
+    double least = limits->tolerance + (sf_part_is_tube(expected) ? sf_part_radius(expected) / 2 : 0), shares[2];
     sf_indices near = {0};
     sf_status status = sf_atlas_near_part(&look->atlas, expected, least, &near);
     for (size_t i = 0; i < near.count; i++) {
@@ -112,7 +112,8 @@ static sf_status make_fitted(const sf_assembly *assembly, const void *context, s
     const sf_limits *limits = &look->design->limits;
     if (!next || look->design->parts[next->index].rigid) return SF_OK;
     sf_indices near = {0};
-    double band = sf_is_tube(&next->part) ? fmin(limits->tolerance, sf_part_radius(&next->part)) : limits->tolerance;
+    double band =
+        sf_part_is_tube(&next->part) ? fmin(limits->tolerance, sf_part_radius(&next->part)) : limits->tolerance;
     sf_status status = sf_balls_on_part(&assembly->points, &next->part, band, &near);
     size_t kept = 0;
     for (size_t i = 0; i < near.count; i++) {
@@ -219,7 +220,7 @@ static sf_status forecast_element(void *context, size_t element, int thread) {
         if (forecast.witnesses == look->witnesses[i]) continue;
         look->witnesses[i] = forecast.witnesses;
         *next = (lead){i, sf_part_moved(&design->parts[i].part, &forecast.motion), SF_NONE};
-        if (!design->parts[i].rigid && sf_is_tube(&next->part)) next->part.surface.size[0] *= forecast.growth;
+        if (!design->parts[i].rigid && sf_part_is_tube(&next->part)) next->part.surface.size[0] *= forecast.growth;
     }
     return SF_OK;
 }

@@ -53,7 +53,7 @@ static double fitting_end(const sf_part *fitting, int end, const sf_part *straig
 static void place_ends(const sf_part *const parts[2], sf_joint *joint) {
     int pipe = parts[0]->surface.type == SF_CYLINDER || parts[1]->surface.type == SF_TORUS ? 0 : 1, other = !pipe;
     for (int k = 0; k < 2; k++) joint->at[k] = parts[k]->span[joint->end[k]];
-    if (!sf_is_straight(parts[pipe])) return;
+    if (!sf_part_is_straight(parts[pipe])) return;
     sf_section end = sf_part_end(parts[pipe], joint->end[pipe]);
     if (parts[other]->surface.type == SF_CYLINDER) {
         double gap = (sf_part_along(parts[other], end.center) - joint->at[other]) * outward(joint->end[other]);
@@ -74,7 +74,7 @@ static double travel_of(const sf_part *part, int end, double at) {
 
 /* A quick look, as most pairs are far from meeting. Moving a straight tube's end does not turn it. */
 static bool could_meet(const sf_part *a, const sf_part *b, double slack, const sf_joint *joint) {
-    if (!sf_is_straight(a) || !sf_is_straight(b)) return true;
+    if (!sf_part_is_straight(a) || !sf_part_is_straight(b)) return true;
     double cosine = -sf_dot(a->surface.axis, b->surface.axis) * outward(joint->end[0]) * outward(joint->end[1]);
     if (cosine < cos(2 * SHARPEST_KINK)) return false;
     if (a->surface.type != SF_CYLINDER || b->surface.type != SF_CYLINDER) return true;
@@ -185,7 +185,7 @@ static sf_status list_pairs(sf_task *task, pairing pair, size_t count, sf_joints
     const sf_part **tubes = sf_arena_alloc(&arena, count, sizeof(sf_part *));
     pair.shadows = sf_arena_alloc(&arena, count, sizeof *pair.shadows);
     for (size_t i = 0; !arena.failed && i < count; i++) {
-        tubes[i] = pair.parts[i] && sf_is_tube(pair.parts[i]) ? pair.parts[i] : NULL;
+        tubes[i] = pair.parts[i] && sf_part_is_tube(pair.parts[i]) ? pair.parts[i] : NULL;
         if (tubes[i]) pair.shadows[i] = sf_longest_shadow(tubes[i]);
     }
     pair.parts = tubes;

@@ -40,7 +40,7 @@ sf_part sf_part_of(const sf_shape *shape) {
     if (shape->type == SF_TORUS) {
         part.zero = sf_normalize(sf_reject(shape->torus.start_direction, part.surface.axis));
         part.span[1] = shape->torus.sweep_deg * SF_PI / 180;
-    } else if (sf_is_straight(&part)) {
+    } else if (sf_part_is_straight(&part)) {
         part.span[1] = sf_distance(part.surface.origin, shape->type == SF_CONE ? shape->cone.end : shape->cylinder.end);
         center_origin(&part);
     }
@@ -85,8 +85,8 @@ void sf_part_refit(sf_part *part, const sf_surface *surface) {
         if (surface->type == SF_CONE) part->surface.size[1] = -surface->size[1];
     }
     part->zero = sf_normalize(sf_reject(part->zero, surface->axis));
-    if (sf_is_straight(part)) part->surface.size[0] = sf_part_section(part, sf_part_along(part, origin)).radius;
-    if (sf_is_straight(part) || surface->type == SF_PLANE) part->surface.origin = sf_spine_foot(part, origin);
+    if (sf_part_is_straight(part)) part->surface.size[0] = sf_part_section(part, sf_part_along(part, origin)).radius;
+    if (sf_part_is_straight(part) || surface->type == SF_PLANE) part->surface.origin = sf_spine_foot(part, origin);
 }
 
 static void widen(double range[2], double value) {
@@ -113,14 +113,14 @@ void sf_part_bound(sf_part *part, const sf_tree_point *points, const uint32_t *c
     sf_shape_type type = part->surface.type;
     *part = (sf_part){.surface = part->surface, .zero = sf_frame_about(part->surface.axis).axis[0]};
     if (type == SF_SPHERE) return;
-    if (!sf_is_straight(part)) orient(part, points, chosen, count);
+    if (!sf_part_is_straight(part)) orient(part, points, chosen, count);
     part->span[0] = INFINITY, part->span[1] = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         sf_vec3 q = local(part, sf_tree_position(&points[chosen[i]]));
         widen(part->span, type == SF_PLANE ? q.x : type == SF_TORUS ? atan2(q.y, q.x) : q.z);
         if (type == SF_PLANE) widen(part->breadth, q.y);
     }
-    if (sf_is_straight(part)) center_origin(part);
+    if (sf_part_is_straight(part)) center_origin(part);
 }
 
 sf_section sf_part_section(const sf_part *part, double at) {
@@ -150,7 +150,7 @@ double sf_part_along(const sf_part *part, sf_vec3 point) {
 
 /* By shares of the bounds, from 0 to 1. */
 static sf_vec3 spine_point(const sf_part *part, double along, double across) {
-    if (sf_is_tube(part)) return sf_part_section(part, between(part->span, along)).center;
+    if (sf_part_is_tube(part)) return sf_part_section(part, between(part->span, along)).center;
     return global(part, (sf_vec3){between(part->span, along), between(part->breadth, across), 0});
 }
 
@@ -171,13 +171,13 @@ sf_vec3 sf_part_center(const sf_part *part) {
 }
 
 sf_vec3 sf_spine_foot(const sf_part *part, sf_vec3 point) {
-    if (sf_is_tube(part)) return sf_part_section(part, sf_part_along(part, point)).center;
+    if (sf_part_is_tube(part)) return sf_part_section(part, sf_part_along(part, point)).center;
     if (part->surface.type == SF_SPHERE) return part->surface.origin;
     return sf_add_scaled(point, part->surface.axis, -sf_part_along(part, point));
 }
 
 sf_vec3 sf_spine_nearest(const sf_part *part, sf_vec3 point) {
-    if (sf_is_tube(part)) return sf_part_section(part, clamped(part->span, sf_part_along(part, point))).center;
+    if (sf_part_is_tube(part)) return sf_part_section(part, clamped(part->span, sf_part_along(part, point))).center;
     sf_vec3 q = local(part, point);
     return global(part, (sf_vec3){clamped(part->span, q.x), clamped(part->breadth, q.y), 0});
 }
@@ -192,7 +192,10 @@ int sf_spine_normals(const sf_part *part, sf_vec3 point, sf_vec3 normals[3]) {
 
 int sf_spine_marks(const sf_part *part, sf_vec3 marks[4]) {
     static const double ALONG[4] = {0, 1, 0.5, 0.5}, ACROSS[4] = {0.5, 0.5, 0, 1};
-    int count = part->surface.type == SF_PLANE ? 4 : part->surface.type == SF_TORUS ? 3 : sf_is_straight(part) ? 2 : 1;
+    int count = part->surface.type == SF_PLANE   ? 4
+                : part->surface.type == SF_TORUS ? 3
+                : sf_part_is_straight(part)      ? 2
+                                                 : 1;
     for (int k = 0; k < count; k++) marks[k] = spine_point(part, ALONG[k], ACROSS[k]);
     return count;
 }
@@ -240,8 +243,8 @@ double sf_part_area(const sf_part *part) {
 }
 
 double sf_part_reach(const sf_part *part) {
-    double widest =
-        sf_is_straight(part) ? fmax(sf_part_end(part, 0).radius, sf_part_end(part, 1).radius) : sf_part_radius(part);
+    double widest = sf_part_is_straight(part) ? fmax(sf_part_end(part, 0).radius, sf_part_end(part, 1).radius)
+                                              : sf_part_radius(part);
     return hypot(sf_part_length(part), part->breadth[1] - part->breadth[0]) / 2 + widest;
 }
 
@@ -259,7 +262,7 @@ double sf_parts_offset(const sf_part *design, const sf_part *built) {
 }
 
 static double size_of(const sf_part *part) {
-    return sf_is_tube(part) ? sf_part_length(part) : sf_part_area(part);
+    return sf_part_is_tube(part) ? sf_part_length(part) : sf_part_area(part);
 }
 
 void sf_parts_overlap(const sf_part *a, const sf_part *b, double shares[2]) {

@@ -15,12 +15,12 @@ typedef struct {
     const sf_outline *outline; /* of a designed plane, within that rectangle; else NULL */
 } sf_part;
 
-static inline bool sf_is_straight(const sf_part *part) {
+static inline bool sf_part_is_straight(const sf_part *part) {
     return part->surface.type == SF_CYLINDER || part->surface.type == SF_CONE;
 }
 
-static inline bool sf_is_tube(const sf_part *part) {
-    return sf_is_straight(part) || part->surface.type == SF_TORUS;
+static inline bool sf_part_is_tube(const sf_part *part) {
+    return sf_part_is_straight(part) || part->surface.type == SF_TORUS;
 }
 
 static inline double sf_part_middle(const sf_part *part) {

@@ -14,7 +14,7 @@ static bool is_contact(const sf_assembly *assembly, const sf_partition *partitio
     const sf_piece *pieces = assembly->pieces.items;
     return contact->links >= FEWEST_LINKS &&
            sf_patch_is_larger(&partition->patches[contact->patch], &partition->patches[index]) &&
-           !(sf_is_tube(&pieces[index].part) && sf_is_tube(&pieces[contact->patch].part));
+           !(sf_part_is_tube(&pieces[index].part) && sf_part_is_tube(&pieces[contact->patch].part));
 }
 
 sf_status sf_hand_back(sf_assembly *assembly, sf_scene *scene) {

@@ -160,7 +160,7 @@ static void judge_size(judging *judge, const sf_planned *planned, const sf_piece
     if (fabs(built - designed) > fabs(row->radius_change)) row->radius_change = built - designed;
     if (!is_resized(judge, built - designed, designed, piece->radius_sigma)) return;
     row->status = SF_RESIZED;
-    bool is_pipe = row->element.pipework && piece->part.surface.type != SF_CONE && sf_is_tube(&piece->part);
+    bool is_pipe = row->element.pipework && piece->part.surface.type != SF_CONE && sf_part_is_tube(&piece->part);
     if (is_pipe && built > designed && sf_nominal_size(built, 0, judge->assembly->cloud->units).dn == 0 &&
         sf_nominal_size(built, piece->radius_sigma, judge->assembly->cloud->units).dn == 0)
         row->reason = "possibly_insulated";
@@ -169,7 +169,7 @@ static void judge_size(judging *judge, const sf_planned *planned, const sf_piece
 /* The stretch of a pipe that lies alongside its design. Further on, the slightest angle would look like a move. */
 static sf_part alongside(const sf_part *design, const sf_part *built) {
     sf_part stretch = *built;
-    for (int end = 0; end < 2 && sf_is_straight(built); end++)
+    for (int end = 0; end < 2 && sf_part_is_straight(built); end++)
         stretch.span[end] = sf_part_along(built, sf_spine_nearest(design, sf_part_end(built, end).center));
     return stretch;
 }

@@ -25,7 +25,7 @@ static bool is_accounted_for(const sf_piece *piece, const sf_planned *first, con
     for (const sf_planned *planned = first; planned < end && plane->type == SF_PLANE; planned++) {
         sf_part other = sf_part_moved(&planned->part, motion);
         bool is_flat = other.surface.type == SF_PLANE;
-        for (int k = 0; k < 2 && (is_flat || sf_is_tube(&other)); k++) {
+        for (int k = 0; k < 2 && (is_flat || sf_part_is_tube(&other)); k++) {
             sf_section face =
                 is_flat ? (sf_section){sf_part_center(&other), other.surface.axis, 0} : sf_part_end(&other, k);
             if (fabs(sf_dot(face.direction, plane->axis)) > PARALLEL &&

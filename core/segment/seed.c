@@ -119,8 +119,8 @@ static bool find_consensus(const sf_evidence *evidence, const sf_locale *locale,
     return vote.best_score > 0;
 }
 
-bool sf_seed(const sf_partition *partition, uint32_t seed, const sf_sowing *plan, sf_walk *walk, sf_seedbed *bed,
-             sf_sprout *sprout) {
+bool sf_germinate(const sf_partition *partition, uint32_t seed, const sf_sowing *plan, sf_walk *walk, sf_seedbed *bed,
+                  sf_sprout *sprout) {
     double roughness = sf_roughness_at(partition, plan, seed);
     const sf_locale *locale = &partition->graph->locales[seed];
     bool smooth = locale->thickness < SF_TRUSTED_THICKNESS;

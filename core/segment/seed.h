@@ -13,7 +13,7 @@ typedef struct {
 } sf_seedbed;
 
 /* Returns false if no surface is promising. */
-bool sf_seed(const sf_partition *partition, uint32_t seed, const sf_sowing *plan, sf_walk *walk, sf_seedbed *bed,
-             sf_sprout *sprout);
+bool sf_germinate(const sf_partition *partition, uint32_t seed, const sf_sowing *plan, sf_walk *walk, sf_seedbed *bed,
+                  sf_sprout *sprout);
 
 #endif

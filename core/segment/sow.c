@@ -42,7 +42,7 @@ static sf_status run_trial(void *context, size_t index, int thread) {
     trial *attempt = &sow->trials[index];
     sf_walk walk = sow->walks[thread]; /* a copy, or the threads would share its cache line */
     sf_seedbed *bed = &attempt->bed;
-    if (sf_seed(sow->partition, attempt->seed, sow->plan, &walk, bed, &attempt->sprout)) {
+    if (sf_germinate(sow->partition, attempt->seed, sow->plan, &walk, bed, &attempt->sprout)) {
         sf_grow(sow->partition, bed->points, bed->count, &bed->hints, sow->plan, &walk, &attempt->sprout);
         attempt->members = malloc((walk.count + 1) * sizeof(uint32_t));
         attempt->count = walk.count;
