@@ -55,14 +55,30 @@ static bool read_json(sf_task *task, gzFile file, sf_unit units, sf_model **mode
     return api_fail(problem, API_BAD_INPUT, "the prior has no shape; the least that it needs is {\"shapes\": [...]}");
 }
 
+/* It reads plain files too. NULL on failure. */
+static gzFile open_from_start(int source) {
+    int copy = lseek(source, 0, SEEK_SET) == 0 ? dup(source) : -1;
+    gzFile file = gzdopen(copy, "rb");
+    if (!file && copy >= 0) close(copy);
+    return file;
+}
+
+/* The length that gzip itself records is wrong in a file that is cut short, or has several members. */
+uint64_t api_prior_unpacked_bytes(int source, uint64_t enough) {
+    gzFile file = open_from_start(source);
+    if (!file) return 0;
+    char piece[1 << 14];
+    uint64_t bytes = 0;
+    for (int got; bytes <= enough && !gzdirect(file) && (got = gzread(file, piece, sizeof piece)) > 0;)
+        bytes += (uint64_t)got;
+    gzclose(file);
+    return bytes;
+}
+
 bool api_prior_import(sf_task *task, int source, sf_unit units, sf_model **model, const char **format,
                       api_problem *problem) {
-    int copy = lseek(source, 0, SEEK_SET) == 0 ? dup(source) : -1;
-    gzFile file = gzdopen(copy, "rb"); /* which also reads plain files */
-    if (!file) {
-        if (copy >= 0) close(copy);
-        return api_fail_task(problem, task, SF_IO_ERROR);
-    }
+    gzFile file = open_from_start(source);
+    if (!file) return api_fail_task(problem, task, SF_IO_ERROR);
     *format = "json";
     bool is_json = starts_like_json(file), read = is_json && read_json(task, file, units, model, problem);
     gzclose(file);

@@ -15,6 +15,8 @@ typedef struct {
 
 bool api_read_prior_request(json_t *object, api_prior_request *request, api_problem *problem);
 
+/* What a gzipped file holds, counted until that passes `enough`; 0 for any other file. */
+uint64_t api_prior_unpacked_bytes(int source, uint64_t enough);
 /* Reads a prior from a regular file: JSON here, and any other format in the core. `*format` becomes a static string.
  * The caller frees the model. */
 bool api_prior_import(sf_task *task, int source, sf_unit units, sf_model **model, const char **format,

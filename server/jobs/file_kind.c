@@ -19,10 +19,18 @@ bool file_kind_read(const file_kind *kind, service *shared, const char *owner, s
                     file_reading *reading, api_problem *problem) {
     struct stat file;
     if (fstat(source->fd, &file) != 0) return store_succeeded(store_errno("measure a file"), problem);
-    uint64_t bytes = LEAST_MEMORY + MEMORY_PER_BYTE * (uint64_t)file.st_size;
+    int memory_mb = shared->settings.memory_mb;
+    uint64_t size = (uint64_t)file.st_size, largest = ((uint64_t)memory_mb << 20) / MEMORY_PER_BYTE;
+    uint64_t unpacked = kind->unpacked_bytes ? kind->unpacked_bytes(source->fd, largest) : 0;
+    size = MAX(size, unpacked);
+    uint64_t bytes = MIN(LEAST_MEMORY + MEMORY_PER_BYTE * size, kind->most_memory);
+    if (bytes > (uint64_t)memory_mb << 20)
+        return api_fail(problem, API_PAST_LIMIT,
+                        "the service's %d MiB are enough to read a %s of about %.0f MB, unpacked; split this one, or "
+                        "raise --memory-mb",
+                        memory_mb, kind->name, (double)largest / 1e6);
     quota_hold memory = {0};
-    limits_take_parsing(&shared->limits, &memory, owner, MIN(bytes, kind->most_memory),
-                        file.st_size > QUICK_FILE_BYTES);
+    limits_take_parsing(&shared->limits, &memory, owner, bytes, size > QUICK_FILE_BYTES);
     bool read = kind->read(shared, task, source, reading, problem);
     quota_give_back(&memory, 0);
     return read;

@@ -26,13 +26,15 @@ typedef struct {
     bool (*read)(service *shared, sf_task *task, const file_source *source, file_reading *reading,
                  api_problem *problem);
     uint64_t most_memory; /* bytes that reading takes, however large the file is */
+    /* For a kind that is unpacked into memory, the bytes that gives; it may stop counting past `enough`. Or NULL. */
+    uint64_t (*unpacked_bytes)(int fd, uint64_t enough);
 } file_kind;
 
 extern const file_kind CLOUD_FILES, PRIOR_FILES;
 
 /* NULL if there is none of that name. */
 const file_kind *file_kind_named(const char *name);
-/* The kind's read, once the service has memory for it. */
+/* The kind's read, once the service has memory for it. A file that it never could have is refused. */
 bool file_kind_read(const file_kind *kind, service *shared, const char *owner, sf_task *task, const file_source *source,
                     file_reading *reading, api_problem *problem);
 

@@ -25,7 +25,12 @@ static bool read_prior(service *shared, sf_task *task, const file_source *source
     return reading->content && (reading->document || api_fail_memory(problem));
 }
 
-const file_kind PRIOR_FILES = {PRIOR_KIND, "/v1/priors", check_request, read_prior, .most_memory = UINT64_MAX};
+const file_kind PRIOR_FILES = {PRIOR_KIND,
+                               "/v1/priors",
+                               check_request,
+                               read_prior,
+                               .most_memory = UINT64_MAX,
+                               .unpacked_bytes = api_prior_unpacked_bytes};
 
 bool prior_load(service *shared, const char *owner, const char *id, sf_model **model, api_problem *problem) {
     sf_task *task = sf_task_new(shared->pool);

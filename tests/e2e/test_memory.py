@@ -1,5 +1,6 @@
 """Clouds that do not fit the memory. tests/soak/test_site.py has the same at full size."""
 
+import gzip
 import json
 import subprocess
 
@@ -64,3 +65,12 @@ def test_a_preview_keeps_to_the_memory(launch):
     preview = service.send("GET", f"/v1/clouds/{service.upload(ply(box(POINTS)))['id']}/preview").body
     count, total = np.frombuffer(preview, "<u4", 2, 4)
     assert 128_000 <= count < 150_000 and total == POINTS
+
+
+def test_a_design_that_could_take_more_than_all_of_the_memory_is_refused(launch):
+    service = launch("--memory-mb", "128")
+    design = json.dumps({"shapes": [{"id": "a", "type": "sphere", "center": [0, 0, 0], "radius": 1}]}).encode()
+    for pack in (bytes, gzip.compress):
+        service.send("POST", "/v1/priors", pack(design.ljust(5_000_000))).json(201)
+        refusal = service.send("POST", "/v1/priors", pack(design.ljust(6_000_000)))
+        assert "about 5 MB" in refusal.problem(422, "past-limit")
