@@ -3,7 +3,12 @@
 #include "core/base/parallel.h"
 #include "core/segment/steps.h"
 
-enum { RIVALS = 8 }; /* contacts that are offered a patch's points; the others hardly touch it */
+enum {
+    RIVALS = 8, /* contacts that are offered a patch's points; the others hardly touch it */
+    /* A patch this many times smaller is no rival. Its fit says little so far from its own points, and the nearest of
+     * several such planes would beat a whole warped table by luck. */
+    TOO_SMALL = 4,
+};
 
 /* Nats for each point that a patch gains over its neighbours only by having picked the points that suit it. */
 static const double PICKING_GAIN = 0.15;
@@ -19,6 +24,7 @@ static int32_t second_home(const sf_partition *partition, const sf_patch *patch,
     *cost = INFINITY;
     for (int k = 0; k < patch->contact_count && k < RIVALS; k++) {
         const sf_patch *rival = &partition->patches[patch->contacts[k].patch];
+        if (rival->count < patch->count / TOO_SMALL) continue;
         double distance = sf_surface_distance(&rival->surface, sf_graph_point(partition->graph, point));
         if (fabs(distance) > SF_WIDEST_BAND * rival->sigma || sf_patch_cost(rival, distance) >= *cost) continue;
         *cost = sf_patch_cost(rival, distance);

@@ -81,8 +81,42 @@ START_TEST(a_curved_patch_is_dropped_only_if_it_lies_within_the_noise_of_its_pla
 }
 END_TEST
 
+/* Among planes that are spread through the noise, every point finds one nearer than the true one. */
+START_TEST(a_large_plane_is_not_shared_out_among_scraps) {
+    enum { SCRAPS = 5 };
+    add_surface(SF_PLANE, (sf_vec3){0, 0, 0}, 0);
+    for (size_t i = 0; i < partition->graph->count; i++) partition->labels[i] = 0;
+    for (int scrap = 1; scrap <= SCRAPS; scrap++) {
+        sf_vec3 middle = {scrap / (SCRAPS + 1.0), 0.5, (scrap - (SCRAPS + 1) / 2.0) * NOISE};
+        add_surface(SF_PLANE, middle, 0);
+        for (size_t i = 0; i < partition->graph->count; i++) {
+            sf_vec3 at = position_of(i);
+            if (sf_distance(at, middle) > 0.07) continue;
+            partition->labels[i] = scrap;
+            partition->graph->points[i].at[2] = (float)(middle.z - cloud->origin.z);
+        }
+    }
+    ck_assert_int_eq(sf_partition_regroup(partition), SF_OK);
+    uint32_t points = partition->patches[0].count;
+    ck_assert_int_eq(sf_prune(partition), SF_OK);
+    ck_assert_double_eq_tol(partition->patches[0].surface.origin.z + cloud->origin.z, 0, NOISE / 10);
+    ck_assert_uint_ge(partition->patches[0].count, points);
+}
+END_TEST
+
+START_TEST(a_large_plane_takes_a_scrap_that_lies_in_it) {
+    for (int patch = 0; patch < 2; patch++) add_surface(SF_PLANE, (sf_vec3){0, 0, 0}, 0);
+    for (size_t i = 0; i < partition->graph->count; i++) partition->labels[i] = position_of(i).x < 0.1;
+    ck_assert_int_eq(sf_partition_regroup(partition), SF_OK);
+    ck_assert_int_eq(sf_prune(partition), SF_OK);
+    ck_assert_uint_eq(partition->count, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, stop);
     tcase_add_loop_test(tests, contacts_that_are_kept_are_those_that_listing_afresh_gives, 0, 8);
     tcase_add_loop_test(tests, a_curved_patch_is_dropped_only_if_it_lies_within_the_noise_of_its_plane, 0, 2);
+    tcase_add_test(tests, a_large_plane_is_not_shared_out_among_scraps);
+    tcase_add_test(tests, a_large_plane_takes_a_scrap_that_lies_in_it);
 }
