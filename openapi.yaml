@@ -605,8 +605,7 @@ paths:
       summary: Derive an expiring token
       description: |
         The new token has the same owner and rights as the one that asks, but for the webhook secret. It never outlives
-        that one, and is revoked with it. A
-        403 while the API is open.
+        that one, and is revoked with it. A 403 while the API is open.
       requestBody:
         content:
           application/json:

@@ -1,4 +1,4 @@
-"""Runs nodes with the settings that the Compose profile and the Kubernetes manifests give them, on the tests' stores."""
+"""Runs nodes with the settings of the Compose profile and of the Kubernetes manifests, on the tests' stores."""
 
 import re
 import subprocess
