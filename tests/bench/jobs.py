@@ -2,7 +2,8 @@
 
 `cuboid` has five faces of a box, `cuboids` a scanned store room, and the others a scanned plant room, with its design
 for `reconstruct`. The command line's times include starting the program, and the dashboard's drawing the result, in
-software. "Two threads" is the speed over HTTP with `--threads 2`, over that with `--threads 1`.
+software. "Two threads" is the speed with `--threads 2` over that with `--threads 1`: for the whole request, and then
+for the job alone, without its upload.
 """
 
 import json
@@ -19,8 +20,7 @@ import plant
 from service import ROOT, Service, binary, ply
 
 # Small inputs are run more often, as their times vary more.
-ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 3, 20_000_000: 1}
-MOST_DASHBOARD_ROUNDS = 2
+ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 3, 20_000_000: 2}
 STORE_ROOM_RAYS_A_POINT = 1.25  # the others miss its two walls and its floor
 
 
@@ -35,9 +35,10 @@ class Job:
         return " ".join(f"`{word}`" for word in (self.kind, *self.options.values()))
 
     def over_http(self, service):
+        """The seconds of the request, and of the job within it."""
         job, seconds = service.run(self.kind, self.cloud, self.prior, **self.options)
         service.send("DELETE", f"/v1/jobs/{job['id']}")
-        return seconds
+        return seconds, job["result"]["timing"]["total"]
 
     def save(self, folder):
         """Gives the paths of the cloud and any prior."""
@@ -79,7 +80,7 @@ def jobs_of(trial, count):
 
 
 def best(rounds, seconds, *arguments):
-    return min(seconds(*arguments) for _ in range(rounds))
+    return np.min([seconds(*arguments) for _ in range(rounds)], axis=0)
 
 
 def with_threads(job, rounds, threads):
@@ -90,12 +91,12 @@ def with_threads(job, rounds, threads):
 def row(job, rounds):
     with tempfile.TemporaryDirectory() as folder, Service() as service:
         files, url = job.save(folder), f"http://127.0.0.1:{service.port}"
-        times = [best(rounds, job.over_http, service)]
+        times = [best(rounds, job.over_http, service)[0]]
         peak = service.peak_bytes()
         times += [best(rounds, job.by_command, files, *flags) for flags in (["--server", url], [])]
-        times.append(job.in_dashboard(files, url, min(rounds, MOST_DASHBOARD_ROUNDS)))
-    gain = with_threads(job, rounds, 1) / with_threads(job, rounds, 2)
-    return [job.name(), *(f"{seconds:.3g}" for seconds in times), f"{gain:.2f}", f"{peak / 1e6:,.0f}"]
+        times.append(job.in_dashboard(files, url, (rounds + 2) // 3))
+    gains = "{:.2f}, {:.2f}".format(*with_threads(job, rounds, 1) / with_threads(job, rounds, 2))
+    return [job.name(), *(f"{seconds:.3g}" for seconds in times), gains, f"{peak / 1e6:,.0f}"]
 
 
 def tables(trial):
