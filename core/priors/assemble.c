@@ -20,7 +20,7 @@ typedef struct {
     sf_arena *arenas;
     part *parts; /* in order of key */
     size_t part_count;
-    sf_ranking by_entry; /* the instances */
+    sf_work_ranking by_entry; /* the instances */
 } assembly;
 
 static int by_key(const void *left, const void *right) {
@@ -37,7 +37,7 @@ static sf_status list_parts(assembly *all) {
     all->parts = sf_take(&design->work, design->instances.count, sizeof(part));
     for (uint32_t i = 0; all->parts && i < design->instances.count; i++) {
         all->parts[i].key = design->instances.items[i].key;
-        SF_PUSH(&design->work, &all->by_entry, (sf_ranked){design->instances.items[i].entry, i});
+        SF_APPEND(&design->work, &all->by_entry, (sf_ranked){design->instances.items[i].entry, i});
     }
     sf_rank(&design->work, &all->by_entry);
     if (all->parts) qsort(all->parts, design->instances.count, sizeof(part), by_key);

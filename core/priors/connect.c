@@ -13,9 +13,9 @@ enum { CONNECTION_STEPS = 100, PAIR_STEPS = 200 };
 typedef struct {
     sf_work *work;
     sf_model *model;
-    sf_indices ends;   /* twice a shape's index, plus 1 for its far end */
-    size_t first;      /* the shape that an element's balls start at */
-    sf_ranking joined; /* connections, by their two elements */
+    sf_work_indices ends;   /* twice a shape's index, plus 1 for its far end */
+    size_t first;           /* the shape that an element's balls start at */
+    sf_work_ranking joined; /* connections, by their two elements */
     sf_status status;
 } joining;
 
@@ -41,13 +41,13 @@ static void join_ends(void *context, size_t first, size_t second) {
 
 static void join_pipework(joining *state) {
     const sf_model *model = state->model;
-    SF_LIST(sf_ball) balls = {0};
+    SF_WORK_LIST(sf_ball) balls = {0};
     for (uint32_t i = 0; i < model->shape_count; i++) {
         if (!model->elements[model->shapes[i].element].pipework) continue;
         sf_tube tube = sf_tube_of(&model->shapes[i]);
         for (uint32_t k = 0; k < 2; k++) {
-            SF_PUSH(state->work, &state->ends, 2 * i + k);
-            SF_PUSH(state->work, &balls, (sf_ball){tube.end[k], MEETING * tube.radius[k] / 2});
+            SF_APPEND(state->work, &state->ends, 2 * i + k);
+            SF_APPEND(state->work, &balls, (sf_ball){tube.end[k], MEETING * tube.radius[k] / 2});
         }
     }
     sf_overlapping_pairs(state->work, balls.items, balls.count, join_ends, state);
@@ -116,13 +116,13 @@ static void join_elements(joining *state, const size_t *a, const size_t *b) {
 
 static void join_links(joining *state, const sf_design *design, const size_t *first_shapes) {
     const sf_model *model = state->model;
-    sf_ranking links = {0};
+    sf_work_ranking links = {0};
     for (uint32_t i = 0; design->links.count > 0 && i < model->connection_count; i++)
-        SF_PUSH(state->work, &state->joined,
-                (sf_ranked){key_of(model, model->connections[i].a, model->connections[i].b), i});
+        SF_APPEND(state->work, &state->joined,
+                  (sf_ranked){key_of(model, model->connections[i].a, model->connections[i].b), i});
     for (uint32_t i = 0; i < design->links.count; i++) {
         const size_t *a = first_shapes + design->links.items[i].a, *b = first_shapes + design->links.items[i].b;
-        if (a != b && a[0] < a[1] && b[0] < b[1]) SF_PUSH(state->work, &links, (sf_ranked){key_of(model, *a, *b), i});
+        if (a != b && a[0] < a[1] && b[0] < b[1]) SF_APPEND(state->work, &links, (sf_ranked){key_of(model, *a, *b), i});
     }
     sf_rank(state->work, &state->joined);
     sf_rank(state->work, &links);

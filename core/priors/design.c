@@ -14,13 +14,13 @@ sf_status sf_design_refuse_count(sf_design *design) {
 uint32_t sf_design_add_entry(sf_design *design, sf_entry entry) {
     size_t index = design->entries.count;
     if (index == design->most_shapes) sf_design_refuse_count(design);
-    if (!design->work.stopped) SF_PUSH(&design->work, &design->entries, entry);
+    if (!design->work.stopped) SF_APPEND(&design->work, &design->entries, entry);
     return design->entries.count > index ? (uint32_t)index : SF_NONE;
 }
 
 void sf_design_add_instance(sf_design *design, sf_instance instance) {
     if (design->instances.count == design->most_shapes) sf_design_refuse_count(design);
-    if (!design->work.stopped) SF_PUSH(&design->work, &design->instances, instance);
+    if (!design->work.stopped) SF_APPEND(&design->work, &design->instances, instance);
 }
 
 sf_status sf_design_end_entry(sf_design *design, uint32_t entry, size_t first_instance) {

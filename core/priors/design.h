@@ -39,9 +39,9 @@ struct sf_design {
     size_t most_shapes; /* also the most elements and instances */
     sf_unit units;
     double radians; /* in the file's unit of angles, where it has just one */
-    SF_LIST(sf_entry) entries;
-    SF_LIST(sf_instance) instances;
-    SF_LIST(sf_link) links;
+    SF_WORK_LIST(sf_entry) entries;
+    SF_WORK_LIST(sf_instance) instances;
+    SF_WORK_LIST(sf_link) links;
     /* Called from any thread, with `reader` as the reader left it. */
     void (*build)(const sf_design *design, uint64_t key, sf_work *work, sf_body *body);
     void *reader;

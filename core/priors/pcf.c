@@ -32,7 +32,7 @@ typedef struct {
     sf_design *design;
     double length_unit, bore_unit; /* metres */
     bool inch_bores;
-    SF_LIST(component) components; /* one for each entry */
+    SF_WORK_LIST(component) components; /* one for each entry */
 } pipeline;
 
 static bool is_a(const component *it, const char *family) {
@@ -136,7 +136,7 @@ static void finish(pipeline *file, const component *it) {
     if (!is_pipework(it)) entry.problem = "PCF gives no outer shape for this kind of component";
     if (marker) entry.problem = "it is a joint, and has no surface of its own";
     uint32_t index = sf_design_add_entry(design, entry);
-    SF_PUSH(&design->work, &file->components, *it);
+    SF_APPEND(&design->work, &file->components, *it);
     if (!entry.problem) sf_design_add_instance(design, (sf_instance){index, index, false, SF_NO_MOTION});
 }
 
@@ -171,18 +171,18 @@ static sf_status read_units(pipeline *file) {
 
 typedef struct {
     sf_design *design;
-    SF_LIST(sf_ball) places;
-    sf_indices owners;
+    SF_WORK_LIST(sf_ball) places;
+    sf_work_indices owners;
 } joints;
 
 static void link_owners(void *context, size_t a, size_t b) {
     joints *all = context;
-    SF_PUSH(&all->design->work, &all->design->links, (sf_link){all->owners.items[a], all->owners.items[b]});
+    SF_APPEND(&all->design->work, &all->design->links, (sf_link){all->owners.items[a], all->owners.items[b]});
 }
 
 static void add_joint(joints *all, sf_vec3 at, uint32_t owner) {
-    SF_PUSH(&all->design->work, &all->owners, owner);
-    SF_PUSH(&all->design->work, &all->places, (sf_ball){at, JOINT / 2 / sf_unit_metres(all->design->units)});
+    SF_APPEND(&all->design->work, &all->owners, owner);
+    SF_APPEND(&all->design->work, &all->places, (sf_ball){at, JOINT / 2 / sf_unit_metres(all->design->units)});
 }
 
 typedef struct {

@@ -8,10 +8,10 @@ typedef struct {
     sf_reader reader;
     double unit; /* the design's, in metres */
     /* All by the record of a representation. */
-    sf_ranking products;   /* its product */
-    sf_ranking relatives;  /* others of the same product */
-    sf_ranking placements; /* the relationships that place others in it */
-    sf_ranking placed;     /* it is placed in another */
+    sf_work_ranking products;   /* its product */
+    sf_work_ranking relatives;  /* others of the same product */
+    sf_work_ranking placements; /* the relationships that place others in it */
+    sf_work_ranking placed;     /* it is placed in another */
 } structure;
 
 /* One copy of a product. */
@@ -51,8 +51,8 @@ static uint32_t product_of(const sf_reader *reader, sf_value shape) {
     return sf_target(reader, sf_attribute(sf_follow(reader, sf_attribute(definition, 2)), 2));
 }
 
-static void relate(structure *tree, sf_ranking *ranking, uint32_t key, uint32_t value) {
-    if (key != SF_NONE && value != SF_NONE) SF_PUSH(tree->reader.work, ranking, (sf_ranked){key, value});
+static void relate(structure *tree, sf_work_ranking *ranking, uint32_t key, uint32_t value) {
+    if (key != SF_NONE && value != SF_NONE) SF_APPEND(tree->reader.work, ranking, (sf_ranked){key, value});
 }
 
 static void relate_both_ways(structure *tree, uint32_t first, uint32_t second) {
@@ -71,7 +71,7 @@ static sf_value transformation_of(const sf_reader *reader, sf_entity relationshi
 }
 
 /* The part should come first and its assembly second, but exporters differ, so the assembly's product decides. */
-static void note_relationship(structure *tree, sf_entity relationship, const sf_ranking *usages) {
+static void note_relationship(structure *tree, sf_entity relationship, const sf_work_ranking *usages) {
     const sf_reader *reader = &tree->reader;
     uint32_t first = sf_target(reader, sf_attribute(relationship, 2)),
              second = sf_target(reader, sf_attribute(relationship, 3));
@@ -86,7 +86,7 @@ static void note_relationship(structure *tree, sf_entity relationship, const sf_
     relate(tree, &tree->placed, swapped ? second : first, 0);
 }
 
-static void note_record(structure *tree, sf_entity it, sf_ranking *usages, sf_ranking *shapes) {
+static void note_record(structure *tree, sf_entity it, sf_work_ranking *usages, sf_work_ranking *shapes) {
     const sf_reader *reader = &tree->reader;
     if (it.type == P21_SHAPEDEFINITIONREPRESENTATION) {
         uint32_t representation = sf_target(reader, sf_attribute(it, 1)), product = product_of(reader, it.first);
@@ -102,7 +102,7 @@ static void note_record(structure *tree, sf_entity it, sf_ranking *usages, sf_ra
 }
 
 /* One shape may have several representations, of which an assembly places only one. */
-static void relate_alternatives(structure *tree, sf_ranking *shapes) {
+static void relate_alternatives(structure *tree, sf_work_ranking *shapes) {
     sf_rank(tree->reader.work, shapes);
     for (size_t i = 1; i < shapes->count; i++)
         if (shapes->items[i].key == shapes->items[i - 1].key)
@@ -112,8 +112,8 @@ static void relate_alternatives(structure *tree, sf_ranking *shapes) {
 static void index_structure(structure *tree) {
     const sf_exchange *file = tree->reader.file;
     sf_work *work = tree->reader.work;
-    sf_ranking usages = {0}; /* the assembly's product, by relationship */
-    sf_ranking shapes = {0}; /* representations, by the shape that they stand for */
+    sf_work_ranking usages = {0}; /* the assembly's product, by relationship */
+    sf_work_ranking shapes = {0}; /* representations, by the shape that they stand for */
     for (uint32_t i = 0; i < file->count; i++) {
         sf_entity_type type = file->records[i].type;
         if (type == P21_SHAPEDEFINITIONREPRESENTATION || type == P21_MAPPEDITEM ||
@@ -131,10 +131,10 @@ static void index_structure(structure *tree) {
 }
 
 /* A representation and its relatives, short of those that are another product's. */
-static sf_indices family_of(structure *tree, uint32_t first, uint32_t product) {
+static sf_work_indices family_of(structure *tree, uint32_t first, uint32_t product) {
     sf_work *work = tree->reader.work;
-    sf_indices family = {0};
-    SF_PUSH(work, &family, first);
+    sf_work_indices family = {0};
+    SF_APPEND(work, &family, first);
     for (size_t i = 0; i < family.count; i++)
         for (size_t at = sf_rank_find(&tree->relatives, family.items[i]);
              at < tree->relatives.count && tree->relatives.items[at].key == family.items[i] &&
@@ -143,7 +143,7 @@ static sf_indices family_of(structure *tree, uint32_t first, uint32_t product) {
             uint32_t relative = tree->relatives.items[at].index, owner = sf_rank_lookup(&tree->products, relative);
             bool wanted = owner == SF_NONE || owner == product;
             for (size_t k = 0; k < family.count; k++) wanted &= family.items[k] != relative;
-            if (wanted) SF_PUSH(work, &family, relative);
+            if (wanted) SF_APPEND(work, &family, relative);
         }
     return family;
 }
@@ -227,7 +227,7 @@ static void visit_items(structure *tree, const trail *here, const sf_affine *pla
 }
 
 static void visit_family(structure *tree, const trail *here, const sf_affine *place, occurrence *copy) {
-    sf_indices family = family_of(tree, here->representation, copy->product);
+    sf_work_indices family = family_of(tree, here->representation, copy->product);
     for (size_t i = 0; i < family.count; i++) {
         trail member = {family.items[i], here, space_of(tree, family.items[i])};
         visit_items(tree, &member, place, copy);
@@ -266,7 +266,7 @@ static void visit(structure *tree, const trail *here, const sf_affine *place, oc
 
 /* Whether none of its family is placed in anything, and it is the first of them that the product names. */
 static bool is_root(structure *tree, uint32_t representation, uint32_t product) {
-    sf_indices family = family_of(tree, representation, product);
+    sf_work_indices family = family_of(tree, representation, product);
     for (size_t i = 0; i < family.count; i++) {
         if (sf_rank_lookup(&tree->placed, family.items[i]) != SF_NONE) return false;
         if (family.items[i] < representation && sf_rank_lookup(&tree->products, family.items[i]) == product)

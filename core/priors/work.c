@@ -114,17 +114,17 @@ void *sf_enlarge(sf_work *work, void *items, size_t *capacity, size_t wanted, si
     return larger;
 }
 
-void sf_rank(sf_work *work, sf_ranking *ranking) {
+void sf_rank(sf_work *work, sf_work_ranking *ranking) {
     enum { SORT_STEPS = 50 };
     sf_spend(work, SORT_STEPS * ranking->count);
     if (ranking->count > 1) qsort(ranking->items, ranking->count, sizeof *ranking->items, sf_lowest_first);
 }
 
-size_t sf_rank_find(const sf_ranking *ranking, double key) {
+size_t sf_rank_find(const sf_work_ranking *ranking, double key) {
     return sf_count_below(ranking->items, ranking->count, key);
 }
 
-uint32_t sf_rank_lookup(const sf_ranking *ranking, double key) {
+uint32_t sf_rank_lookup(const sf_work_ranking *ranking, double key) {
     size_t at = sf_rank_find(ranking, key);
     return at < ranking->count && ranking->items[at].key == key ? ranking->items[at].index : SF_NONE;
 }

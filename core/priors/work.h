@@ -56,13 +56,13 @@ void sf_leave(sf_work *work);
 void *sf_take(sf_work *work, size_t count, size_t size);
 
 /* A list that starts as {0} and grows in a work's memory. Once the job is given up, a push may add nothing. */
-#define SF_LIST(type)           \
+#define SF_WORK_LIST(type)      \
     struct {                    \
         type *items;            \
         size_t count, capacity; \
     }
 
-#define SF_PUSH(work, list, ...)                                                       \
+#define SF_APPEND(work, list, ...)                                                     \
     do {                                                                               \
         __typeof__(*(list)->items) pushed = (__VA_ARGS__);                             \
         SF_RESERVE(work, list, (list)->count + 1);                                     \
@@ -78,19 +78,19 @@ void *sf_take(sf_work *work, size_t count, size_t size);
 
 void *sf_enlarge(sf_work *work, void *items, size_t *capacity, size_t wanted, size_t size);
 
-typedef SF_LIST(sf_vec3) sf_points;
-typedef SF_LIST(uint32_t) sf_indices;
-typedef SF_LIST(double) sf_numbers;
+typedef SF_WORK_LIST(sf_vec3) sf_points;
+typedef SF_WORK_LIST(uint32_t) sf_work_indices;
+typedef SF_WORK_LIST(double) sf_numbers;
 
 #define SF_NONE UINT32_MAX
 
-typedef SF_LIST(sf_ranked) sf_ranking;
+typedef SF_WORK_LIST(sf_ranked) sf_work_ranking;
 
-void sf_rank(sf_work *work, sf_ranking *ranking);
+void sf_rank(sf_work *work, sf_work_ranking *ranking);
 /* The position of the first key that is not below `key`. */
-size_t sf_rank_find(const sf_ranking *ranking, double key);
+size_t sf_rank_find(const sf_work_ranking *ranking, double key);
 /* The first index with that key, or SF_NONE. */
-uint32_t sf_rank_lookup(const sf_ranking *ranking, double key);
+uint32_t sf_rank_lookup(const sf_work_ranking *ranking, double key);
 
 /* A file's name for something, as short, valid UTF-8 without control characters or blanks around it; NULL if empty.
  * Bytes that are no UTF-8 stand for themselves as code points. */

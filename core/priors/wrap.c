@@ -9,7 +9,7 @@ typedef struct {
 
 typedef struct {
     const sf_entry *entries;
-    SF_LIST(tube) tubes;
+    SF_WORK_LIST(tube) tubes;
     uint32_t *hosts; /* for each entry: the one that it encloses, plus one */
 } wrapping;
 
@@ -42,13 +42,13 @@ void sf_design_wrap(sf_design *design) {
     for (size_t i = 0; i < count; i++) loose += entries[i].insulation && entries[i].body.count > 0;
     if (loose == 0) return;
     wrapping state = {.entries = entries, .hosts = sf_take(work, count, sizeof(uint32_t))};
-    SF_LIST(sf_ball) balls = {0};
+    SF_WORK_LIST(sf_ball) balls = {0};
     for (uint32_t i = 0; i < count; i++)
         for (size_t k = 0; k < entries[i].body.count; k++) {
             const sf_piece *piece = &entries[i].body.items[k];
             if (!sf_is_tube(&piece->shape)) continue;
-            SF_PUSH(work, &state.tubes, (tube){i, piece});
-            SF_PUSH(work, &balls, sf_ball_around(&piece->shape));
+            SF_APPEND(work, &state.tubes, (tube){i, piece});
+            SF_APPEND(work, &balls, sf_ball_around(&piece->shape));
         }
     if (work->stopped) return;
     sf_overlapping_pairs(work, balls.items, balls.count, note_host, &state);

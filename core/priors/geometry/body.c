@@ -64,7 +64,7 @@ void sf_body_add(sf_work *work, sf_body *body, sf_piece piece) {
     if (!is_in_range(&piece.shape, ball))
         sf_problem(work, "a coordinate is out of range");
     else if (ball.radius > 0 && has_size(&piece.shape))
-        SF_PUSH(work, body, piece);
+        SF_APPEND(work, body, piece);
 }
 
 static sf_shape straight(sf_vec3 start, sf_vec3 end, double start_radius, double end_radius) {

@@ -17,7 +17,7 @@ typedef struct {
     bool gone;     /* until sf_body_sweep_up */
 } sf_piece;
 
-typedef SF_LIST(sf_piece) sf_body;
+typedef SF_WORK_LIST(sf_piece) sf_body;
 
 /* Adds a piece, unless it has no size or is out of range. */
 void sf_body_add(sf_work *work, sf_body *body, sf_piece piece);

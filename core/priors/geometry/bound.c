@@ -35,7 +35,7 @@ static double step_along(const protractor *tool, sf_chord chord) {
 
 static coverage cover(sf_work *work, const protractor *tool, const sf_chords *chords) {
     enum { CHORD_STEPS = 150 };
-    sf_ranking starts = {0};
+    sf_work_ranking starts = {0};
     double *widths = sf_take(work, chords->count, sizeof *widths), reached = -INFINITY, widest = 0;
     coverage found = {0, SF_TURN, SF_TURN};
     if (!widths || !sf_spend(work, CHORD_STEPS * chords->count)) return found;
@@ -46,7 +46,7 @@ static coverage cover(sf_work *work, const protractor *tool, const sf_chords *ch
         if (isnan(start)) continue;
         widths[i] = fabs(step);
         reached = fmax(reached, start + widths[i] - SF_TURN);
-        SF_PUSH(work, &starts, (sf_ranked){start, i});
+        SF_APPEND(work, &starts, (sf_ranked){start, i});
     }
     sf_rank(work, &starts);
     for (size_t i = 0; i < starts.count; i++) {
@@ -133,7 +133,7 @@ static void span_rings(sf_work *work, const sf_surface *torus, sf_polygons loops
     double sweep = sf_angle_about(torus->axis, arm, sf_sub(*ends[1], torus->origin));
     for (int k = 0; k < STEPS; k++) {
         sf_vec3 next = sf_rotate(arm, sf_scale(torus->axis, (sweep < LEAST_GAP ? SF_TURN : sweep) / STEPS));
-        SF_PUSH(work, chords, (sf_chord){sf_add(torus->origin, arm), sf_add(torus->origin, next)});
+        SF_APPEND(work, chords, (sf_chord){sf_add(torus->origin, arm), sf_add(torus->origin, next)});
         arm = next;
     }
 }
@@ -144,14 +144,14 @@ static void reach_apex(sf_work *work, const sf_surface *cone, sf_polygons loops,
     for (size_t i = 0; i < loops.count; i++) rings += winding(&tool, loops.items[i]) != 0;
     if (rings != 1 || cone->size[1] == 0) return;
     sf_vec3 apex = sf_add_scaled(cone->origin, cone->axis, -cone->size[0] / cone->size[1]);
-    SF_PUSH(work, chords, (sf_chord){apex, apex});
+    SF_APPEND(work, chords, (sf_chord){apex, apex});
 }
 
 void sf_body_add_face(sf_work *work, sf_body *body, const sf_surface *surface, sf_polygons loops) {
     sf_chords chords = {0};
     for (size_t i = 0; i < loops.count; i++)
         for (size_t k = 0; loops.items[i].count > 1 && k < loops.items[i].count; k++)
-            SF_PUSH(work, &chords, side_of(loops.items[i], k));
+            SF_APPEND(work, &chords, side_of(loops.items[i], k));
     if (surface->type == SF_TORUS) span_rings(work, surface, loops, &chords);
     if (surface->type == SF_CONE) reach_apex(work, surface, loops, &chords);
     sf_body_add_spanned(work, body, surface, &chords);

@@ -8,7 +8,7 @@
 typedef struct {
     sf_vec3 a, b;
 } sf_chord;
-typedef SF_LIST(sf_chord) sf_chords;
+typedef SF_WORK_LIST(sf_chord) sf_chords;
 
 /* Adds the least shape that holds the chords. */
 void sf_body_add_spanned(sf_work *work, sf_body *body, const sf_surface *surface, const sf_chords *chords);

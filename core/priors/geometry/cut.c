@@ -45,14 +45,14 @@ static double convex_of(sf_work *work, const sf_body *body, sf_convex *hull) {
             int side = side_of_body(work, body, &half, slack);
             double area = sf_norm(sf_polygon_area(shape->plane.boundary));
             all += area, on_hull += side ? area : 0;
-            if (side) SF_PUSH(work, hull, (sf_half_space){half.point, sf_scale(half.normal, side), false});
+            if (side) SF_APPEND(work, hull, (sf_half_space){half.point, sf_scale(half.normal, side), false});
         }
         if (shape->type != SF_CYLINDER) continue;
         sf_frame frame = sf_frame_about(sf_tube_of(shape).outward[1]);
         for (int k = 0; k < ROUND_SIDES; k++) {
             sf_vec3 out = sf_rotate(frame.axis[0], sf_scale(frame.axis[2], SF_TURN * k / ROUND_SIDES));
             sf_half_space half = {sf_add_scaled(shape->cylinder.start, out, shape->cylinder.radius), out, true};
-            if (side_of_body(work, body, &half, slack) > 0) SF_PUSH(work, hull, half);
+            if (side_of_body(work, body, &half, slack) > 0) SF_APPEND(work, hull, half);
         }
     }
     return all > 0 ? on_hull / all : 0;
@@ -64,8 +64,8 @@ static sf_polygon clip(sf_work *work, sf_polygon polygon, const sf_half_space *h
     for (size_t i = 0; i < polygon.count && sf_spend(work, 10); i++) {
         sf_vec3 a = polygon.vertices[i], b = polygon.vertices[(i + 1) % polygon.count];
         double over_a = height_over(half, a) - level, over_b = height_over(half, b) - level;
-        if (over_a <= 0) SF_PUSH(work, &kept, a);
-        if (over_a * over_b < 0) SF_PUSH(work, &kept, sf_add_scaled(a, sf_sub(b, a), over_a / (over_a - over_b)));
+        if (over_a <= 0) SF_APPEND(work, &kept, a);
+        if (over_a * over_b < 0) SF_APPEND(work, &kept, sf_add_scaled(a, sf_sub(b, a), over_a / (over_a - over_b)));
     }
     return (sf_polygon){kept.items, kept.count};
 }
@@ -88,25 +88,25 @@ static double area_of(sf_polygon polygon) {
 }
 
 static void keep_in_front(sf_work *work, const sf_plane *plane, sf_half_space half, double slack, sf_body *out) {
-    SF_LIST(sf_polygon) holes = {0};
+    SF_WORK_LIST(sf_polygon) holes = {0};
     half.normal = sf_scale(half.normal, -1);
     for (size_t i = 0; i < plane->holes.count; i++) {
         sf_polygon hole = clip(work, plane->holes.items[i], &half, -slack);
-        if (area_of(hole) > 0) SF_PUSH(work, &holes, hole);
+        if (area_of(hole) > 0) SF_APPEND(work, &holes, hole);
     }
     sf_body_add_plane(work, out, clip(work, plane->boundary, &half, 0), (sf_polygons){holes.items, holes.count});
 }
 
 /* A notch, as for a door, becomes a hole that stops just short of the outline, so that no two loops touch. */
 static void punch(sf_work *work, sf_plane plane, sf_polygon lost, double slack, sf_body *out) {
-    SF_LIST(sf_polygon) holes = {0};
+    SF_WORK_LIST(sf_polygon) holes = {0};
     sf_points hole = {0};
     sf_vec3 middle = {0};
-    for (size_t i = 0; i < plane.holes.count; i++) SF_PUSH(work, &holes, plane.holes.items[i]);
+    for (size_t i = 0; i < plane.holes.count; i++) SF_APPEND(work, &holes, plane.holes.items[i]);
     for (size_t i = 0; i < lost.count; i++) middle = sf_add_scaled(middle, lost.vertices[i], 1 / (double)lost.count);
     for (size_t i = lost.count; i-- > 0;)
-        SF_PUSH(work, &hole, sf_add_scaled(lost.vertices[i], sf_normalize(sf_sub(middle, lost.vertices[i])), slack));
-    SF_PUSH(work, &holes, (sf_polygon){hole.items, hole.count});
+        SF_APPEND(work, &hole, sf_add_scaled(lost.vertices[i], sf_normalize(sf_sub(middle, lost.vertices[i])), slack));
+    SF_APPEND(work, &holes, (sf_polygon){hole.items, hole.count});
     sf_body_add_plane(work, out, plane.boundary, (sf_polygons){holes.items, holes.count});
 }
 
@@ -191,7 +191,7 @@ void sf_body_cut(sf_work *work, sf_body *body, const sf_convex *tool) {
     }
     if (convex_of(work, body, &hull) > MOSTLY && hull.count > 3) add_reveals(work, &hull, tool, ball, &out);
     sf_body_sweep_up(body);
-    for (size_t i = 0; i < out.count; i++) SF_PUSH(work, body, out.items[i]);
+    for (size_t i = 0; i < out.count; i++) SF_APPEND(work, body, out.items[i]);
 }
 
 void sf_body_subtract(sf_work *work, sf_body *body, const sf_body *tool) {

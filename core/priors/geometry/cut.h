@@ -11,7 +11,7 @@ typedef struct {
 } sf_half_space;
 
 /* What several half-spaces have in common. */
-typedef SF_LIST(sf_half_space) sf_convex;
+typedef SF_WORK_LIST(sf_half_space) sf_convex;
 
 void sf_body_cut(sf_work *work, sf_body *body, const sf_convex *tool);
 /* A tool that is not convex is a problem, and cuts nothing. */

@@ -143,14 +143,14 @@ static void grow_facet(surface *mesh, uint32_t seed, sf_facets *out) {
                 lies_in(mesh, &mesh->faces[other], origin, normal, out->precision))
                 mesh->faces[mesh->queue[count++] = other].facet = number;
             if (other != SF_NONE && mesh->faces[other].facet == number) continue;
-            SF_PUSH(mesh->work, &out->sides, (sf_side){edge.from, edge.to, other});
+            SF_APPEND(mesh->work, &out->sides, (sf_side){edge.from, edge.to, other});
             outline += sf_distance(a, b);
         }
     }
     sf_vec3 centroid = sf_norm(area) > 0 ? sf_add_scaled(origin, moment, 1 / sf_norm(area)) : origin;
-    SF_PUSH(mesh->work, &out->facets,
-            (sf_facet){sf_normalize(area), centroid, sf_norm(area), 2 * sf_norm(area) / outline, first_side,
-                       (uint32_t)out->sides.count - first_side, count});
+    SF_APPEND(mesh->work, &out->facets,
+              (sf_facet){sf_normalize(area), centroid, sf_norm(area), 2 * sf_norm(area) / outline, first_side,
+                         (uint32_t)out->sides.count - first_side, count});
 }
 
 sf_facets sf_facets_of(sf_work *work, sf_skin *source) {
@@ -170,11 +170,11 @@ sf_facets sf_facets_of(sf_work *work, sf_skin *source) {
     if (work->stopped) return out;
     measure_faces(&mesh);
     mark_creases(&mesh);
-    sf_ranking largest_first = {0};
+    sf_work_ranking largest_first = {0};
     for (uint32_t i = 0; i < mesh.face_count; i++) {
         mesh.faces[i].facet = SF_NONE;
         if (sf_norm(mesh.faces[i].area) > 0)
-            SF_PUSH(work, &largest_first, (sf_ranked){-sf_norm(mesh.faces[i].area), i});
+            SF_APPEND(work, &largest_first, (sf_ranked){-sf_norm(mesh.faces[i].area), i});
     }
     sf_rank(work, &largest_first);
     for (size_t i = 0; i < largest_first.count && !work->stopped; i++) {
@@ -192,7 +192,7 @@ static bool in_line(sf_vec3 a, sf_vec3 b, sf_vec3 c, double precision) {
 }
 
 /* Follows sides from the one at `at`, strikes them from the ranking, and keeps the points where they turn. */
-static sf_polygon follow_loop(sf_work *work, const sf_facets *facets, sf_ranking *by_start, size_t at) {
+static sf_polygon follow_loop(sf_work *work, const sf_facets *facets, sf_work_ranking *by_start, size_t at) {
     sf_points loop = {0};
     uint32_t first = facets->sides.items[by_start->items[at].index].from;
     for (bool open = true; open;) {
@@ -200,7 +200,7 @@ static sf_polygon follow_loop(sf_work *work, const sf_facets *facets, sf_ranking
         by_start->items[at].index = SF_NONE;
         sf_vec3 point = facets->points[side.from];
         if (loop.count == 0 || !in_line(loop.items[loop.count - 1], point, facets->points[side.to], facets->precision))
-            SF_PUSH(work, &loop, point);
+            SF_APPEND(work, &loop, point);
         at = sf_rank_find(by_start, side.to);
         while (at < by_start->count && by_start->items[at].index == SF_NONE && side.to != first && sf_spend(work, 2))
             at++;
@@ -211,19 +211,19 @@ static sf_polygon follow_loop(sf_work *work, const sf_facets *facets, sf_ranking
 }
 
 void sf_facet_add_plane(sf_work *work, const sf_facets *facets, const sf_facet *facet, sf_body *body) {
-    sf_ranking by_start = {0};
-    SF_LIST(sf_polygon) holes = {0};
+    sf_work_ranking by_start = {0};
+    SF_WORK_LIST(sf_polygon) holes = {0};
     sf_polygon outline = {0};
     for (uint32_t i = facet->first_side; i < facet->first_side + facet->side_count; i++)
         if (facets->sides.items[i].across != (uint32_t)(facet - facets->facets.items))
-            SF_PUSH(work, &by_start, (sf_ranked){facets->sides.items[i].from, i});
+            SF_APPEND(work, &by_start, (sf_ranked){facets->sides.items[i].from, i});
     sf_rank(work, &by_start);
     double largest = 0;
     for (size_t i = 0; i < by_start.count; i++) {
         if (by_start.items[i].index == SF_NONE) continue;
         sf_polygon loop = follow_loop(work, facets, &by_start, i);
         double area = sf_dot(sf_polygon_area(loop), facet->normal);
-        if (area < 0) SF_PUSH(work, &holes, loop);
+        if (area < 0) SF_APPEND(work, &holes, loop);
         if (area > 0) sf_body_add_plane(work, body, area > largest ? outline : loop, (sf_polygons){0});
         if (area > largest) largest = area, outline = loop;
     }

@@ -21,8 +21,8 @@ typedef struct {
     size_t point_count;
     double precision; /* the distance that the points can be trusted to */
     double smooth;    /* the cosine of the sharpest crease that may lie inside a curved surface */
-    SF_LIST(sf_side) sides;
-    SF_LIST(sf_facet) facets; /* those that touch face the same way: outward, where they enclose something */
+    SF_WORK_LIST(sf_side) sides;
+    SF_WORK_LIST(sf_facet) facets; /* those that touch face the same way: outward, where they enclose something */
 } sf_facets;
 
 /* Rewrites the mesh's edges. The result means nothing if the work was given up. */

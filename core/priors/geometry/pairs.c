@@ -22,7 +22,7 @@ typedef struct {
     sf_work *work;
     const sf_ball *balls;
     uint32_t *order;
-    SF_LIST(node) nodes;
+    SF_WORK_LIST(node) nodes;
     sf_pair_visitor visit;
     void *context;
 } tree;
@@ -61,8 +61,8 @@ static void split(tree *self, uint32_t index, int depth) {
     if (count <= LEAF_BALLS || depth == SF_MAX_NESTING || !sf_spend(self->work, (uint64_t)TEST_STEPS * count)) return;
     uint32_t middle = partition(self, whole.first, whole.end);
     if (middle == whole.first) return; /* they all have one centre */
-    SF_PUSH(self->work, &self->nodes, (node){box_around(self, whole.first, middle, 1), whole.first, middle, 0});
-    SF_PUSH(self->work, &self->nodes, (node){box_around(self, middle, whole.end, 1), middle, whole.end, 0});
+    SF_APPEND(self->work, &self->nodes, (node){box_around(self, whole.first, middle, 1), whole.first, middle, 0});
+    SF_APPEND(self->work, &self->nodes, (node){box_around(self, middle, whole.end, 1), middle, whole.end, 0});
     if (self->work->stopped) return;
     self->nodes.items[index].children = children;
     split(self, children, depth + 1);
@@ -104,7 +104,7 @@ void sf_overlapping_pairs(sf_work *work, const sf_ball *balls, size_t count, sf_
     for (uint32_t i = 0; self.order && i < count; i++)
         if (balls[i].radius >= 0) self.order[used++] = i;
     if (used < 2) return;
-    SF_PUSH(work, &self.nodes, (node){box_around(&self, 0, used, 1), 0, used, 0});
+    SF_APPEND(work, &self.nodes, (node){box_around(&self, 0, used, 1), 0, used, 0});
     if (self.nodes.count > 0) split(&self, 0, 0);
     if (!work->stopped) compare(&self, self.nodes.items, self.nodes.items);
 }

@@ -7,7 +7,7 @@ static void add_stop(sf_work *work, sf_path *path, sf_stop stop) {
     if (!sf_in_range(stop.at))
         sf_problem(work, "a coordinate is out of range");
     else if (sf_spend(work, 30))
-        SF_PUSH(work, path, stop);
+        SF_APPEND(work, path, stop);
 }
 
 void sf_path_line_to(sf_work *work, sf_path *path, sf_vec3 point) {

@@ -16,7 +16,7 @@ typedef struct {
     sf_vec3 center; /* of that arc */
 } sf_stop;
 
-typedef SF_LIST(sf_stop) sf_path;
+typedef SF_WORK_LIST(sf_stop) sf_path;
 
 void sf_path_line_to(sf_work *work, sf_path *path, sf_vec3 point);
 /* Adds the ellipse `center` + cos(t) `x` + sin(t) `y`, from t = `start` on, counter-clockwise if `sweep` is positive.

@@ -63,7 +63,7 @@ typedef struct {
     uint32_t *members;        /* of the last flood */
     size_t member_count;
     uint8_t *tried; /* the last pass, from 1, that tried each facet as a seed */
-    SF_LIST(region) regions;
+    SF_WORK_LIST(region) regions;
     int pass;
     double upright; /* the cosine of its lean */
 } search;
@@ -282,7 +282,7 @@ static region complete(search *state, region best, uint32_t seed) {
                : best;
 }
 
-static void sow(search *state, const sf_ranking *largest_first) {
+static void sow(search *state, const sf_work_ranking *largest_first) {
     int failures = 0;
     for (size_t i = 0; i < largest_first->count && !state->work->stopped; i++) {
         uint32_t seed = largest_first->items[i].index;
@@ -295,7 +295,7 @@ static void sow(search *state, const sf_ranking *largest_first) {
             state->tried[patch.facets[k]] = (uint8_t)(state->pass + 1);
         if (best.area == 0) continue;
         flood(state, &best, seed);
-        SF_PUSH(state->work, &state->regions, best);
+        SF_APPEND(state->work, &state->regions, best);
         for (size_t k = 0; k < state->member_count && !state->work->stopped; k++)
             state->owners[state->members[k]] = (uint32_t)state->regions.count - 1;
     }
@@ -329,10 +329,10 @@ static void widen(search *state, bool (*admits)(const search *state, const regio
 
 static void add_regions(const search *state, sf_body *body) {
     const sf_facets *mesh = &state->mesh;
-    sf_ranking by_owner = {0};
+    sf_work_ranking by_owner = {0};
     sf_chords chords = {0};
     for (uint32_t i = 0; i < mesh->facets.count; i++)
-        if (state->owners[i] != SF_NONE) SF_PUSH(state->work, &by_owner, (sf_ranked){state->owners[i], i});
+        if (state->owners[i] != SF_NONE) SF_APPEND(state->work, &by_owner, (sf_ranked){state->owners[i], i});
     sf_rank(state->work, &by_owner);
     for (size_t i = 0; i < by_owner.count; i++) {
         const sf_facet *facet = &mesh->facets.items[by_owner.items[i].index];
@@ -340,7 +340,7 @@ static void add_regions(const search *state, sf_body *body) {
         for (const sf_side *side = sides; side < sides + facet->side_count; side++)
             if (side->across == SF_NONE || state->owners[side->across] != by_owner.items[i].key ||
                 side->from < side->to) /* each once */
-                SF_PUSH(state->work, &chords, (sf_chord){mesh->points[side->from], mesh->points[side->to]});
+                SF_APPEND(state->work, &chords, (sf_chord){mesh->points[side->from], mesh->points[side->to]});
         if (i + 1 < by_owner.count && by_owner.items[i + 1].key == by_owner.items[i].key) continue;
         sf_body_add_spanned(state->work, body, &state->regions.items[state->owners[by_owner.items[i].index]].surface,
                             &chords);
@@ -373,7 +373,7 @@ static bool is_free_form(const search *state, const sf_facet *facet) {
     return creases >= 2;
 }
 
-static void add_planes(const search *state, const sf_ranking *largest_first, bool sampled, sf_body *body) {
+static void add_planes(const search *state, const sf_work_ranking *largest_first, bool sampled, sf_body *body) {
     size_t fragments = 0;
     for (size_t i = 0; i < largest_first->count; i++) {
         const sf_facet *facet = &state->mesh.facets.items[largest_first->items[i].index];
@@ -398,10 +398,10 @@ static void recover(sf_work *work, sf_skin *mesh, sf_body *body) {
     state.counted = sf_take(work, state.mesh.point_count, sizeof(uint32_t));
     state.tried = sf_take(work, count, 1);
     if (work->stopped) return;
-    sf_ranking largest_first = {0};
+    sf_work_ranking largest_first = {0};
     for (uint32_t i = 0; i < count; i++) {
         state.owners[i] = SF_NONE;
-        SF_PUSH(work, &largest_first, (sf_ranked){-state.mesh.facets.items[i].area, i});
+        SF_APPEND(work, &largest_first, (sf_ranked){-state.mesh.facets.items[i].area, i});
     }
     sf_rank(work, &largest_first);
     for (; state.pass < PASSES && !work->stopped; state.pass++) {

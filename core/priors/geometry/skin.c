@@ -15,10 +15,10 @@ static void add_loop(sf_work *work, sf_skin *mesh, sf_polygon loop, bool reverse
             return;
         }
     }
-    for (size_t i = 0; i < loop.count; i++) SF_PUSH(work, &mesh->points, loop.vertices[i]);
+    for (size_t i = 0; i < loop.count; i++) SF_APPEND(work, &mesh->points, loop.vertices[i]);
     for (uint32_t i = 0; i < loop.count && !work->stopped; i++) {
         uint32_t from = first + i, to = i + 1 < loop.count ? from + 1 : first;
-        SF_PUSH(work, &mesh->edges, (sf_edge){reversed ? to : from, reversed ? from : to, mesh->face_count});
+        SF_APPEND(work, &mesh->edges, (sf_edge){reversed ? to : from, reversed ? from : to, mesh->face_count});
     }
 }
 

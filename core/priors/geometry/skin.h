@@ -11,7 +11,7 @@ typedef struct {
 /* A face is its directed edges, which follow one another in the list. Starts as {0}. */
 typedef struct {
     sf_points points;
-    SF_LIST(sf_edge) edges;
+    SF_WORK_LIST(sf_edge) edges;
     uint32_t face_count;
     bool single_precision; /* its points were stored as float32 */
     bool sampled;          /* its faces are our own samples of a smooth surface, and no planes of the design */

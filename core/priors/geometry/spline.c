@@ -24,7 +24,7 @@ sf_numbers sf_basis_samples(sf_work *work, const sf_basis *basis, size_t per_spa
     sf_numbers breaks = {0}, samples = {0};
     for (size_t i = basis->degree; i <= basis->count; i++)
         if (i == basis->degree || basis->knots.items[i] > basis->knots.items[i - 1])
-            SF_PUSH(work, &breaks, basis->knots.items[i]);
+            SF_APPEND(work, &breaks, basis->knots.items[i]);
     if (breaks.count < 2) return samples;
     size_t spans = breaks.count - 1, enough = sf_chunk_count(least, spans);
     if (per_span * spans > most) per_span = most / spans;
@@ -32,9 +32,9 @@ sf_numbers sf_basis_samples(sf_work *work, const sf_basis *basis, size_t per_spa
     for (size_t i = 0; i < steps; i++) {
         size_t span = i * spans / steps;
         double share = (double)(i * spans % steps) / (double)steps;
-        SF_PUSH(work, &samples, breaks.items[span] + share * (breaks.items[span + 1] - breaks.items[span]));
+        SF_APPEND(work, &samples, breaks.items[span] + share * (breaks.items[span + 1] - breaks.items[span]));
     }
-    SF_PUSH(work, &samples, breaks.items[spans]);
+    SF_APPEND(work, &samples, breaks.items[spans]);
     return samples;
 }
 

@@ -5,7 +5,7 @@
 static const sf_vec3 X = {1, 0, 0}, Y = {0, 1, 0};
 
 /* Where the profile stands along the way. */
-typedef SF_LIST(sf_affine) stations;
+typedef SF_WORK_LIST(sf_affine) stations;
 
 void sf_profile_add(sf_work *work, sf_profile *profile, const sf_path *loop) {
     bool round = profile->loops.count == 0 && sf_path_is_closed(loop);
@@ -14,7 +14,7 @@ void sf_profile_add(sf_work *work, sf_profile *profile, const sf_path *loop) {
         round = loop->items[i].way == SF_BY_ARC &&
                 sf_distance(loop->items[i].center, loop->items[1].center) < 1e-4 * radius;
     if (round) profile->center = loop->items[1].center, profile->radius = radius;
-    SF_PUSH(work, &profile->loops, sf_path_loop(work, loop));
+    SF_APPEND(work, &profile->loops, sf_path_loop(work, loop));
 }
 
 sf_profile sf_round_profile(sf_work *work, double radius, double bore) {
@@ -107,7 +107,7 @@ void sf_revolve(sf_work *work, const sf_profile *first, const sf_profile *last, 
         for (int k = 0; k < 3; k++)
             at.rotation.axis[k] = sf_rotate(at.rotation.axis[k], sf_scale(axis, angle * i / steps));
         at.translation = sf_sub(pivot, sf_out_of_frame(&at.rotation, pivot));
-        SF_PUSH(work, &way, at);
+        SF_APPEND(work, &way, at);
     }
     if (tube) sf_body_add_bend(work, body, first->center, pivot, axis, angle, first->radius);
     loft(work, first, last, &way, (tube ? 0 : WALLS) | (whole ? 0 : ENDS), body);
@@ -145,7 +145,7 @@ static stations stations_along(sf_work *work, const sf_path *path, sf_vec3 refer
         for (int k = 0; k < 2 && sf_dot(in, mitre) > SHARPEST_MITRE; k++)
             at.rotation.axis[k] =
                 sf_add_scaled(at.rotation.axis[k], in, -sf_dot(at.rotation.axis[k], mitre) / sf_dot(in, mitre));
-        SF_PUSH(work, &way, at);
+        SF_APPEND(work, &way, at);
         x = carry(x, in, on);
         ahead = on;
     }
@@ -178,7 +178,7 @@ void sf_sweep(sf_work *work, const sf_profile *profile, const sf_path *given, sf
     bool tube = profile->radius > 0;
     for (size_t i = 0; i < given->count; i++) {
         if (i == 0 || sf_distance(given->items[i].at, given->items[i - 1].at) > 0)
-            SF_PUSH(work, &path, given->items[i]);
+            SF_APPEND(work, &path, given->items[i]);
         tube &= given->items[i].way != SF_BY_CURVE;
     }
     if (path.count < 2) return;

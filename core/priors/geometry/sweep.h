@@ -7,7 +7,7 @@
 
 /* In the xy plane. */
 typedef struct {
-    SF_LIST(sf_polygon) loops; /* the outline, then any holes */
+    SF_WORK_LIST(sf_polygon) loops; /* the outline, then any holes */
     sf_vec3 center;
     double radius; /* 0 unless the outline is a circle */
 } sf_profile;

@@ -24,7 +24,7 @@ typedef struct {
     sf_work *work;
     sf_body *body;
     bool changed;
-    SF_LIST(cover) covers;
+    SF_WORK_LIST(cover) covers;
 } tidying;
 
 static void each_near_pair(tidying *state, bool with_planes, sf_pair_visitor visit, void *context) {
@@ -180,9 +180,9 @@ static void note_covers(void *context, size_t a, size_t b) {
     pieces[a].gone |= is_drilled(&pieces[b], &pieces[a]);
     pieces[b].gone |= is_drilled(&pieces[a], &pieces[b]);
     if (hides(&pieces[a], &pieces[b], &along))
-        SF_PUSH(state->work, &state->covers, (cover){(uint32_t)b, along});
+        SF_APPEND(state->work, &state->covers, (cover){(uint32_t)b, along});
     else if (hides(&pieces[b], &pieces[a], &along))
-        SF_PUSH(state->work, &state->covers, (cover){(uint32_t)a, along});
+        SF_APPEND(state->work, &state->covers, (cover){(uint32_t)a, along});
 }
 
 /* A bore overshoots its pipe at a mitre or a tee, so a stub of under half a radius goes too. */
@@ -205,10 +205,10 @@ static void trim(tidying *state, const sf_ranked *covers, size_t count) {
 
 void sf_body_hollow(sf_work *work, sf_body *body) {
     tidying state = {.work = work, .body = body};
-    sf_ranking by_piece = {0};
+    sf_work_ranking by_piece = {0};
     each_near_pair(&state, false, note_covers, &state);
     for (uint32_t i = 0; i < state.covers.count; i++)
-        SF_PUSH(work, &by_piece, (sf_ranked){state.covers.items[i].piece, i});
+        SF_APPEND(work, &by_piece, (sf_ranked){state.covers.items[i].piece, i});
     sf_rank(work, &by_piece);
     for (size_t first = 0, end = 0; first < by_piece.count; first = end) {
         end = sf_rank_find(&by_piece, by_piece.items[first].key + 1);

@@ -13,10 +13,10 @@ typedef struct {
     sf_reader reader;
     sf_affine world;
     /* All by record. */
-    sf_ranking openings, coverings; /* of an element */
-    sf_ranking hosts, ports;        /* the element of a covering, and of a port */
-    sf_ranking wholes, parents;     /* it has parts; what it is a part of */
-    sf_ranking entries;
+    sf_work_ranking openings, coverings; /* of an element */
+    sf_work_ranking hosts, ports;        /* the element of a covering, and of a port */
+    sf_work_ranking wholes, parents;     /* it has parts; what it is a part of */
+    sf_work_ranking entries;
 } project;
 
 /* Where the items of a representation go. */
@@ -25,9 +25,9 @@ typedef struct {
     bool cuts;
 } target;
 
-static void relate(project *it, sf_ranking *ranking, sf_value key, sf_value value) {
+static void relate(project *it, sf_work_ranking *ranking, sf_value key, sf_value value) {
     uint32_t from = sf_target(&it->reader, key), to = sf_target(&it->reader, value);
-    if (from != SF_NONE && to != SF_NONE) SF_PUSH(it->reader.work, ranking, (sf_ranked){from, to});
+    if (from != SF_NONE && to != SF_NONE) SF_APPEND(it->reader.work, ranking, (sf_ranked){from, to});
 }
 
 /* A covering of pipework is its insulation; that of a wall or a floor is an element of its own. */
@@ -52,8 +52,8 @@ static void index_relationships(project *it) {
     for (uint32_t i = 0; i < file->count; i++)
         if (file->records[i].type >= P21_RELAGGREGATES && file->records[i].type <= P21_RELCONNECTSPORTTOELEMENT)
             note_relationship(it, sf_entity_at(&it->reader, i));
-    sf_ranking *all[] = {&it->openings, &it->coverings, &it->hosts, &it->ports, &it->wholes, &it->parents};
-    for (size_t i = 0; i < sizeof all / sizeof(sf_ranking *); i++) sf_rank(it->reader.work, all[i]);
+    sf_work_ranking *all[] = {&it->openings, &it->coverings, &it->hosts, &it->ports, &it->wholes, &it->parents};
+    for (size_t i = 0; i < sizeof all / sizeof(sf_work_ranking *); i++) sf_rank(it->reader.work, all[i]);
 }
 
 /* False if the chain of placements is of a kind that is not read, or has no end. */
@@ -132,7 +132,7 @@ static bool add_body(project *it, sf_entity product, target to) {
     return true;
 }
 
-static void add_related(project *it, const sf_ranking *related, uint32_t product, target to) {
+static void add_related(project *it, const sf_work_ranking *related, uint32_t product, target to) {
     for (size_t at = sf_rank_find(related, product); at < related->count && related->items[at].key == product; at++)
         add_body(it, sf_entity_at(&it->reader, related->items[at].index), to);
 }
@@ -168,7 +168,7 @@ static sf_status add_product(project *it, sf_entity product) {
     uint32_t index = sf_design_add_entry(design, entry_for(it, product, &class));
     size_t first = design->instances.count;
     if (index == SF_NONE) return sf_design_settle(design);
-    SF_PUSH(&design->work, &it->entries, (sf_ranked){product.index, index});
+    SF_APPEND(&design->work, &it->entries, (sf_ranked){product.index, index});
     sf_entry *entry = &design->entries.items[index];
     if (!entry->abstract && !add_body(it, product, (target){index, false})) {
         entry->abstract = class.role == SF_IFC_CONTAINER || sf_rank_lookup(&it->wholes, product.index) != SF_NONE;
@@ -208,7 +208,7 @@ static void add_links(project *it) {
         if (file->records[i].type != P21_RELCONNECTSPORTS) continue;
         sf_entity joint = sf_entity_at(&it->reader, i);
         sf_link link = {owner_of(it, sf_attribute(joint, RELATING)), owner_of(it, sf_attribute(joint, RELATED))};
-        if (link.a != SF_NONE && link.b != SF_NONE) SF_PUSH(it->reader.work, &it->design->links, link);
+        if (link.a != SF_NONE && link.b != SF_NONE) SF_APPEND(it->reader.work, &it->design->links, link);
     }
 }
 

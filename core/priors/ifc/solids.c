@@ -113,8 +113,8 @@ static void add_prism(const sf_reader *reader, sf_entity it, sf_convex *tool) {
         for (size_t k = 0; k < outline.count; k++)
             outer &= sf_dot(sf_sub(outline.vertices[k], corner), out) < 1e-6 * sqrt(sf_norm(area));
         if (outer)
-            SF_PUSH(reader->work, tool,
-                    (sf_half_space){sf_move(&place, corner), sf_out_of_frame(&place.rotation, out), false});
+            SF_APPEND(reader->work, tool,
+                      (sf_half_space){sf_move(&place, corner), sf_out_of_frame(&place.rotation, out), false});
     }
 }
 
@@ -128,7 +128,7 @@ static void cut_half_space(const sf_reader *reader, sf_entity it, sf_body *body)
     sf_affine place = sf_read_placement(reader, surface.first);
     sf_convex tool = {0};
     double sense = sf_value_is(sf_attribute(it, 1), "F") ? -1 : 1;
-    SF_PUSH(reader->work, &tool, (sf_half_space){place.translation, sf_scale(place.rotation.axis[2], sense), false});
+    SF_APPEND(reader->work, &tool, (sf_half_space){place.translation, sf_scale(place.rotation.axis[2], sense), false});
     if (it.type == P21_POLYGONALBOUNDEDHALFSPACE) add_prism(reader, it, &tool);
     sf_body_cut(reader->work, body, &tool);
 }
@@ -152,11 +152,11 @@ static void apply(const sf_reader *reader, sf_entity result, sf_body *body) {
 /* A plate with a hundred holes is a hundred results, each the first operand of the next, so that chain is no nesting.
  */
 static void add_boolean(const sf_reader *reader, sf_entity it, sf_body *body) {
-    SF_LIST(sf_entity) results = {0};
+    SF_WORK_LIST(sf_entity) results = {0};
     sf_body solid = {0};
     while ((it.type == P21_BOOLEANRESULT || it.type == P21_BOOLEANCLIPPINGRESULT) &&
            results.count <= reader->file->count) {
-        SF_PUSH(reader->work, &results, it);
+        SF_APPEND(reader->work, &results, it);
         it = sf_follow(reader, sf_attribute(it, 1));
     }
     if (results.count > reader->file->count) {

@@ -16,8 +16,8 @@ static bool take_face(sf_work *work, const char **text, sf_skin *mesh) {
     for (*text = skip_gap(*text); !sf_ends_word(**text) && **text != '#'; *text = skip_gap(*text)) {
         const char *end = sf_read_number(*text, &number);
         if (!end || fabs(number) < 1 || fabs(number) > count) return false;
-        SF_PUSH(work, &mesh->edges,
-                (sf_edge){(uint32_t)(number > 0 ? number - 1 : count + number), 0, mesh->face_count});
+        SF_APPEND(work, &mesh->edges,
+                  (sf_edge){(uint32_t)(number > 0 ? number - 1 : count + number), 0, mesh->face_count});
         for (*text = end; !sf_ends_word(**text);) ++*text;
     }
     for (size_t i = first; i < mesh->edges.count; i++)
@@ -35,7 +35,7 @@ static sf_status read_obj(sf_design *design) {
         sf_vec3 point;
         if (sf_take_word(&line, "v")) {
             if (!sf_take_point(&line, &point)) return sf_design_fail_at(design, line, "a vertex needs three numbers");
-            SF_PUSH(work, &soup->mesh.points, point);
+            SF_APPEND(work, &soup->mesh.points, point);
         } else if (sf_take_word(&line, "f")) {
             if (!take_face(work, &line, &soup->mesh))
                 return sf_design_fail_at(design, line, "a face names a vertex that no line above gives");

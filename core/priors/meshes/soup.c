@@ -19,7 +19,7 @@ static void build(const sf_design *design, uint64_t key, sf_work *work, sf_body 
     for (size_t i = key >> 32; i < (uint32_t)key; i++) {
         corners.count = 0;
         for (size_t e = soup->first_edges[soup->faces[i]]; e < soup->first_edges[soup->faces[i] + 1]; e++)
-            SF_PUSH(work, &corners, soup->mesh.points.items[edges[e].from]);
+            SF_APPEND(work, &corners, soup->mesh.points.items[edges[e].from]);
         sf_skin_add_polygon(work, &mesh, corners.items, corners.count);
     }
     sf_skin_recover(work, &mesh, body);
@@ -39,7 +39,7 @@ static void drop_empty_group(sf_soup *soup) {
 
 void sf_soup_begin_group(sf_design *design, sf_soup *soup, const char *name) {
     drop_empty_group(soup);
-    SF_PUSH(&design->work, &soup->groups, (sf_group){name, soup->mesh.face_count});
+    SF_APPEND(&design->work, &soup->groups, (sf_group){name, soup->mesh.face_count});
 }
 
 /* Numbers the sets of faces that share points, in the order of the file. Returns how many there are. */

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     sf_skin mesh;
-    SF_LIST(sf_group) groups;
+    SF_WORK_LIST(sf_group) groups;
     uint32_t *faces, *first_edges; /* the faces in order of element, and where each face's edges start */
 } sf_soup;
 

@@ -42,7 +42,7 @@ static sf_status read_text(sf_design *design, sf_soup *soup) {
         sf_vec3 point;
         if (sf_take_word(&line, "vertex")) {
             if (!sf_take_point(&line, &point)) return sf_design_fail_at(design, line, "a vertex needs three numbers");
-            SF_PUSH(work, &corners, point);
+            SF_APPEND(work, &corners, point);
         } else if (sf_take_word(&line, "endloop")) {
             sf_skin_add_polygon(work, &soup->mesh, corners.items, corners.count);
             corners.count = 0;

@@ -8,7 +8,7 @@ typedef struct {
     sf_point_list latest;
     /* Of the face being read. */
     sf_points corners;
-    SF_LIST(sf_polygon) loops;
+    SF_WORK_LIST(sf_polygon) loops;
 } shell;
 
 /* Adds an edge's points but the last. Both of its faces trace it the same way, and so get the same points. */
@@ -20,12 +20,12 @@ static void add_edge(shell *it, sf_value reference) {
     sf_stretch stretch = {{.has_point = true, .point = sf_read_point(reader, edge.first)},
                           {.has_point = true, .point = sf_read_point(reader, sf_attribute(edge, 1))},
                           sf_value_is(sf_attribute(edge, 3), "F")};
-    SF_PUSH(reader->work, &it->corners, forward ? stretch.from.point : stretch.to.point);
+    SF_APPEND(reader->work, &it->corners, forward ? stretch.from.point : stretch.to.point);
     uint32_t curve = edge.type == P21_EDGECURVE ? sf_target(reader, sf_attribute(edge, 2)) : SF_NONE;
     if (curve == SF_NONE || reader->file->records[curve].type == P21_LINE) return;
     sf_path path = sf_read_curve(reader, sf_attribute(edge, 2), stretch);
     for (size_t i = 1; i + 1 < path.count; i++)
-        SF_PUSH(reader->work, &it->corners, path.items[forward ? i : path.count - 1 - i].at);
+        SF_APPEND(reader->work, &it->corners, path.items[forward ? i : path.count - 1 - i].at);
 }
 
 static void add_bound(shell *it, sf_value reference, bool reversed) {
@@ -33,7 +33,7 @@ static void add_bound(shell *it, sf_value reference, bool reversed) {
     sf_entity bound = sf_follow_geometry(reader, reference), loop = sf_follow_geometry(reader, bound.first);
     size_t first = it->corners.count;
     if (loop.type == P21_POLYLOOP) {
-        SF_EACH(point, loop.first) SF_PUSH(reader->work, &it->corners, sf_read_point(reader, point));
+        SF_EACH(point, loop.first) SF_APPEND(reader->work, &it->corners, sf_read_point(reader, point));
     } else if (loop.type == P21_EDGELOOP) {
         SF_EACH(edge, loop.first) add_edge(it, edge);
     } else if (loop.type != P21_VERTEXLOOP) {
@@ -43,7 +43,7 @@ static void add_bound(shell *it, sf_value reference, bool reversed) {
     /* If the corners move as they grow, the old ones stay where they were. */
     sf_polygon polygon = {it->corners.items + first, it->corners.count - first};
     if (reversed != sf_value_is(sf_attribute(bound, 1), "F")) sf_polygon_reverse(polygon);
-    SF_PUSH(reader->work, &it->loops, polygon);
+    SF_APPEND(reader->work, &it->loops, polygon);
 }
 
 static void add_face(shell *it, sf_entity face) {

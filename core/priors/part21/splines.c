@@ -14,7 +14,7 @@ static void read_knots(const sf_reader *reader, sf_value repeats, sf_value knots
     SF_EACH(knot, knots) {
         double value = sf_number(reader, knot);
         for (size_t n = sf_count(reader, repeat, SF_MAX_DEGREE + 1); n > 0; n--)
-            SF_PUSH(reader->work, &basis->knots, value);
+            SF_APPEND(reader->work, &basis->knots, value);
         repeat = sf_next(repeat);
     }
 }
@@ -31,13 +31,13 @@ static void imply_knots(const sf_reader *reader, sf_entity entity, sf_basis *bas
     for (size_t i = 0; i <= basis->count + basis->degree; i++) {
         double knot = (double)i - degree;
         if (!uniform) knot = fmin(fmax(knot, 0), (double)basis->count - degree);
-        SF_PUSH(reader->work, &basis->knots, bezier ? ceil(knot / degree) : knot);
+        SF_APPEND(reader->work, &basis->knots, bezier ? ceil(knot / degree) : knot);
     }
 }
 
 static void read_row(const sf_reader *reader, sf_value points, sf_value weights, sf_spline *spline) {
-    SF_EACH(point, points) SF_PUSH(reader->work, &spline->controls, sf_read_point(reader, point));
-    SF_EACH(weight, weights) SF_PUSH(reader->work, &spline->weights, sf_number(reader, weight));
+    SF_EACH(point, points) SF_APPEND(reader->work, &spline->controls, sf_read_point(reader, point));
+    SF_EACH(weight, weights) SF_APPEND(reader->work, &spline->weights, sf_number(reader, weight));
 }
 
 static void read_curve(const sf_reader *reader, sf_entity entity, sf_spline *spline) {

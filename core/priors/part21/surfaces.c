@@ -24,8 +24,8 @@ static sf_sheet sample_spline(const sf_reader *reader, sf_entity it) {
     sf_numbers v = sf_basis_samples(reader->work, &spline.columns, PER_SPAN, LEAST_STEPS, MOST_STEPS);
     sf_sheet sheet = {.rows = u.count, .columns = v.count};
     for (size_t i = 0; i < u.count * v.count; i++)
-        SF_PUSH(reader->work, &sheet.points,
-                sf_spline_point(reader->work, &spline, u.items[i / v.count], v.items[i % v.count]));
+        SF_APPEND(reader->work, &sheet.points,
+                  sf_spline_point(reader->work, &spline, u.items[i / v.count], v.items[i % v.count]));
     return sheet;
 }
 
@@ -63,7 +63,7 @@ static void add_extruded(const sf_reader *reader, sf_entity it, sf_polygons loop
         sf_vec3 foot =
             sf_add(path.items[0].at, sf_reject(sf_sub(path.items[i / sheet.columns].at, path.items[0].at), along));
         double share = (double)(i % sheet.columns) / LEAST_STEPS;
-        SF_PUSH(reader->work, &sheet.points, sf_add_scaled(foot, along, range[0] + share * (range[1] - range[0])));
+        SF_APPEND(reader->work, &sheet.points, sf_add_scaled(foot, along, range[0] + share * (range[1] - range[0])));
     }
     sf_sheet_recover(reader->work, &sheet, loops, planes, body);
 }
@@ -93,8 +93,8 @@ static void add_revolved(const sf_reader *reader, sf_entity it, sf_polygons loop
     for (size_t row = 0; row < sheet.rows; row++) {
         sf_vec3 turn = sf_scale(pivot.rotation.axis[2], SF_TURN * (double)row / SF_CIRCLE_STEPS);
         for (size_t k = 0; k < path.count && sf_spend(reader->work, 50); k++)
-            SF_PUSH(reader->work, &sheet.points,
-                    sf_add(pivot.translation, sf_rotate(sf_sub(path.items[k].at, pivot.translation), turn)));
+            SF_APPEND(reader->work, &sheet.points,
+                      sf_add(pivot.translation, sf_rotate(sf_sub(path.items[k].at, pivot.translation), turn)));
     }
     sf_sheet_recover(reader->work, &sheet, loops, planes, body);
 }

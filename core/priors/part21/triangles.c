@@ -6,14 +6,14 @@ typedef struct {
     sf_point_list *latest;
     sf_skin *mesh;
     sf_points points, corners;
-    SF_LIST(sf_polygon) loops;
+    SF_WORK_LIST(sf_polygon) loops;
 } tessellation;
 
 /* STEP's list starts with its length. */
 sf_points sf_read_point_list(const sf_reader *reader, sf_value reference) {
     sf_points points = {0};
     sf_value rows = sf_attribute(sf_follow_geometry(reader, reference), reader->step);
-    SF_EACH(row, rows) SF_PUSH(reader->work, &points, sf_coordinates(reader, row));
+    SF_EACH(row, rows) SF_APPEND(reader->work, &points, sf_coordinates(reader, row));
     return points;
 }
 
@@ -23,7 +23,7 @@ static sf_polygon look_up(tessellation *it, sf_value indices) {
     SF_EACH(index, indices) {
         size_t number = sf_count(it->reader, index, it->points.count);
         if (number == 0 || !it->points.items) return (sf_polygon){0};
-        SF_PUSH(it->reader->work, &it->corners, it->points.items[number - 1]);
+        SF_APPEND(it->reader->work, &it->corners, it->points.items[number - 1]);
     }
     return it->corners.count > first ? (sf_polygon){it->corners.items + first, it->corners.count - first}
                                      : (sf_polygon){0};
@@ -59,8 +59,8 @@ static void add_polygons(tessellation *it, sf_value faces) {
     SF_EACH(reference, faces) {
         sf_entity face = sf_follow(it->reader, reference);
         it->corners.count = it->loops.count = 0;
-        SF_PUSH(work, &it->loops, look_up(it, face.first));
-        SF_EACH(hole, sf_attribute(face, 1)) SF_PUSH(work, &it->loops, look_up(it, hole));
+        SF_APPEND(work, &it->loops, look_up(it, face.first));
+        SF_EACH(hole, sf_attribute(face, 1)) SF_APPEND(work, &it->loops, look_up(it, hole));
         sf_skin_add_face(work, it->mesh, (sf_polygons){it->loops.items, it->loops.count});
     }
 }
