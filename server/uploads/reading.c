@@ -9,10 +9,10 @@
 
 enum {
     MAX_DEATHS = 3, /* one or two may be chance, but a file that kills its reader must not do so for ever */
-    /* For the service's own faults, such as a full disk. The pause grows by this much each
-     * time, so the attempts take about half an hour: a failed file has to be sent again. */
+    /* After a fault of the service's own, the pause grows by this much each time, up to a limit. */
     RETRY_MS = 2000,
-    MAX_ATTEMPTS = 45,
+    MOST_RETRY_STEPS = 300,
+    MAX_ATTEMPTS = 45, /* about half an hour's, for a fault that waiting is not known to mend */
 };
 
 static void take(void *context, const upload_row *upload) {
@@ -51,8 +51,12 @@ static bool read_file(upload_reading *self, file_reading *found, api_problem *pr
 
 static store_status fail(upload_reading *self, const api_problem *problem) {
     bool may_pass = api_problem_status(problem) != 422 && problem->kind != API_CRASHED;
-    /* However long a store is out of reach, the file must not pay for it. */
-    if (problem->kind == API_NOT_READY || (may_pass && self->lease.attempt < MAX_ATTEMPTS)) return STORE_FAILED;
+    /* However long a store is full or out of reach, the file must not pay for it. */
+    bool will_pass = problem->kind == API_NOT_READY || api_problem_status(problem) == 507;
+    if (will_pass || (may_pass && self->lease.attempt < MAX_ATTEMPTS)) {
+        log_line("the upload %s will be read later: %s", self->lease.id, problem->detail);
+        return STORE_FAILED;
+    }
     char *document = api_dump(api_unread_file_json(self->lease.id, self->request, self->created_at, problem));
     if (!document) return STORE_FAILED;
     store_status status = upload_finish(self->shared->storage.rows, &self->lease,
@@ -70,7 +74,8 @@ void reading_run(upload_reading *self) {
     store_status status = read ? upload_finish(stores->rows, &self->lease,
                                                &(upload_outcome){false, found.document, found.content, found.points})
                                : fail(self, &problem);
-    if (status != STORE_OK) upload_postpone(stores->rows, &self->lease, self->lease.attempt * RETRY_MS);
+    int steps = self->lease.attempt < MOST_RETRY_STEPS ? self->lease.attempt : MOST_RETRY_STEPS;
+    if (status != STORE_OK) upload_postpone(stores->rows, &self->lease, steps * RETRY_MS);
     /* The parts of a file that failed, or the cache of one that was deleted meanwhile. */
     if (!read || status != STORE_OK) storage_discard(stores, self->lease.id);
     free(found.document);

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -17,6 +18,7 @@ class Relay:
         self.server_port, self.listener = urlsplit(database_url).port, socket.create_server(("127.0.0.1", 0))
         self.url = database_url.replace(f":{self.server_port}/", f":{self.listener.getsockname()[1]}/")
         self.sockets, self.is_down, self.on_commit = [], False, None
+        self.stall_at = None  # bytes that are held up for longer than the server lets a transaction idle
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -47,6 +49,9 @@ class Relay:
                     action, self.on_commit = self.on_commit, None
                     cut(source)
                     return action(target, message)
+                if self.stall_at and self.stall_at in message:
+                    self.stall_at = None
+                    time.sleep(3.2)
                 target.sendall(message)
         cut(source, target)
 

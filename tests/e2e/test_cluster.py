@@ -147,6 +147,14 @@ def test_a_commit_whose_reply_is_lost_is_reported_as_it_happened(cluster, bucket
     eventually(lambda: bucket.keys() == [job["cloud"]])
 
 
+def test_a_large_write_may_take_long_to_reach_the_database(cluster, relay, launch):
+    api = launch("--role", "api", env=cluster | {"SCANFIT_DATABASE": relay.url})
+    balls = [{"id": f"{i:0200}", "type": "sphere", "center": [i, 0, 0], "radius": 0.1} for i in range(10_000)]
+    relay.stall_at = b'"sphere"'
+    prior = api.send("POST", "/v1/priors", json.dumps({"units": "m", "shapes": balls}).encode()).json(201)
+    assert relay.stall_at is None and len(prior["shapes"]) == len(balls)
+
+
 def test_a_short_outage_fails_no_request_and_loses_no_announcement(cluster, relay, launch):
     env = cluster | {"SCANFIT_LEASE_SECONDS": "3600"}
     cut_off = launch("--role", "api", env=env | {"SCANFIT_DATABASE": relay.url})

@@ -1,4 +1,5 @@
 import errno
+import gzip
 import os
 import resource
 import signal
@@ -9,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from data_folder import StuckCloud, large_file, leftovers, needs_data_folder
-from harness import FORM, WAIT, Service, box, eventually, form, ply
+from harness import FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
 from observe import log_lines
 from raw_client import begin, finish, head
 from tus import BYTES, TUS, Upload, create
@@ -122,6 +123,25 @@ def test_a_disk_that_fills_during_an_upload_gives_a_507(cramped):
         eventually(lambda: not os.listdir(cramped.data / "scratch"))
     offset = upload.offset()
     assert upload.add(offset, file[offset:]).file()["points"] == 100_000
+
+
+def test_a_whole_upload_waits_for_room_to_be_read_however_often_it_has_tried(cramped):
+    points = 350_000  # reading them takes more than half of the disk
+    file = gzip.compress(ply(box(10).repeat(points // 10, axis=0)), 1)
+    (cramped.data / "filler").write_bytes(bytes(DISK_BYTES // 2))
+    upload = Upload(cramped, len(file))
+
+    def sql(statement):
+        with closing(sqlite3.connect(cramped.data / "scanfit.db", timeout=PATIENCE)) as database, database:
+            return database.execute(statement).fetchone()
+
+    sql("UPDATE uploads SET attempt = 1000")
+    upload.add(0, file)
+    eventually(lambda: sql("SELECT attempt > 1000 AND held = 0 FROM uploads") != (0,))
+    assert cramped.get(upload.file_path)["status"] == "processing"
+    make_room(cramped)
+    sql("UPDATE uploads SET due_at = 1")
+    assert upload.file()["points"] == points
 
 
 def free_bytes(service):

@@ -12,6 +12,8 @@
 enum {
     SILENCE_MS = 15000, /* longer than the server's own limit on a statement, so it has hung or is cut off */
     LOOK_MS = 50,       /* between reads, as the end of a reply may lie in the TLS library, unseen by poll */
+    IDLE_SECONDS = 3,   /* as in SESSION */
+    SLOWEST_BYTES_PER_S = 1 << 20,
     MAX_PARAMETERS = 24,
     NUMBER_SIZE = 32,
 };
@@ -187,6 +189,18 @@ static store_status send_query(pg_connection *self, size_t index, const char *st
         result);
 }
 
+/* The server counts a transaction as idle until a whole statement has arrived, so a large one is given time to. */
+static store_status allow_time_to_send(pg_connection *self, const parameters *bound, int count) {
+    size_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += bound->is_binary[i] || !bound->bytes[i] ? (size_t)bound->sizes[i] : strlen(bound->bytes[i]);
+    if (bytes < SLOWEST_BYTES_PER_S) return STORE_OK;
+    char script[4 * NUMBER_SIZE];
+    snprintf(script, sizeof script, "SET LOCAL idle_in_transaction_session_timeout = '%zus'",
+             IDLE_SECONDS + bytes / SLOWEST_BYTES_PER_S);
+    return pg_execute(self, script);
+}
+
 store_status pg_query(pg_connection *self, const char *statement, const sql_value *values, PGresult **result) {
     if (!self->handle) return STORE_UNAVAILABLE;
     size_t index = 0;
@@ -196,9 +210,9 @@ store_status pg_query(pg_connection *self, const char *statement, const sql_valu
     assert(index + 1 < MAX_STATEMENTS && count <= MAX_PARAMETERS);
     parameters bound;
     for (int i = 0; i < count; i++) bind_value(&bound, i, &values[i]);
-    store_status status = translated.failed
-                              ? store_errno("prepare a statement")
-                              : send_query(self, index, statement, translated.bytes, count, &bound, result);
+    store_status status =
+        translated.failed ? store_errno("prepare a statement") : allow_time_to_send(self, &bound, count);
+    if (status == STORE_OK) status = send_query(self, index, statement, translated.bytes, count, &bound, result);
     free(translated.bytes);
     return status;
 }
