@@ -154,7 +154,7 @@ static bool could_take_fitting(const sf_part *a, const sf_part *b, double slack,
     if (cosine > cos(MOST_KINK)) {
         double miss = sf_norm(sf_reject(between, first.direction));
         bool reduces = step > LEAST_REDUCTION * widest && step < MOST_REDUCTION * widest && miss < step + slack &&
-                       sf_dot(between, first.direction) > -2 * widest;
+                       sf_dot(between, first.direction) > -2 * widest && !sf_pipes_nest(a, b, joint);
         if (reduces) joint->energy = 2 * sf_joint_energy(fmax(miss - step, 0), acos(cosine), widest, widest);
         return reduces;
     }

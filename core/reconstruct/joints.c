@@ -72,6 +72,13 @@ static double travel_of(const sf_part *part, int end, double at) {
     return span + gained > LEAST_KEPT * span && length <= sf_longest_shadow(part) ? length : INFINITY;
 }
 
+bool sf_pipes_nest(const sf_part *a, const sf_part *b, const sf_joint *joint) {
+    sf_section first = sf_part_end(a, joint->end[0]), second = sf_part_end(b, joint->end[1]);
+    double overlap = sf_dot(sf_sub(first.center, second.center), first.direction);
+    const sf_part *narrower = first.radius < second.radius ? a : b;
+    return overlap > (1 - LEAST_KEPT) * sf_part_length(narrower);
+}
+
 /* A quick look, as most pairs are far from meeting. Moving a straight tube's end does not turn it. */
 static bool could_meet(const sf_part *a, const sf_part *b, double slack, const sf_joint *joint) {
     if (!sf_part_is_straight(a) || !sf_part_is_straight(b)) return true;
@@ -81,7 +88,8 @@ static bool could_meet(const sf_part *a, const sf_part *b, double slack, const s
     /* The miss changes no faster than this sine as the second end moves along its own axis. */
     sf_vec3 between = sf_sub(sf_part_end(b, joint->end[1]).center, sf_part_end(a, joint->end[0]).center);
     double drift = sqrt(fabs(1 - cosine * cosine)) * sf_norm(between);
-    return sf_norm(sf_reject(between, a->surface.axis)) <= WIDEST_MISS * a->surface.size[0] + slack + drift;
+    return sf_norm(sf_reject(between, a->surface.axis)) <= WIDEST_MISS * a->surface.size[0] + slack + drift &&
+           !sf_pipes_nest(a, b, joint);
 }
 
 static bool ends_meet(const sf_part *a, const sf_part *b, double slack, sf_joint *joint) {

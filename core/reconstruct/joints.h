@@ -31,4 +31,8 @@ double sf_longest_shadow(const sf_part *tube);
 /* How far along each of two sections' lines they come closest. False if they are about parallel. */
 bool sf_closest_approach(const sf_section *a, const sf_section *b, double ahead[2]);
 
+/* Whether two cylinders in line overlap at the joint's ends by most of the narrower. That one is then the other's
+ * bore, and does not continue it. */
+bool sf_pipes_nest(const sf_part *a, const sf_part *b, const sf_joint *joint);
+
 #endif

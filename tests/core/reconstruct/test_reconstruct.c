@@ -190,6 +190,16 @@ START_TEST(a_reducer_joins_two_sizes) {
 }
 END_TEST
 
+START_TEST(the_bore_seen_at_an_open_end_does_not_continue_the_pipe) {
+    plant_add_pipe(built, "wall", (sf_vec3){0, 0, 0}, (sf_vec3){1, 0, 0}, 2 * DN100);
+    plant_add_pipe(built, "bore", (sf_vec3){0.85, 0, 0}, (sf_vec3){1, 0, 0}, _i ? DN100 : 2 * DN80);
+    reconstruct();
+    ck_assert_uint_eq(model->shape_count, 2);
+    ck_assert_uint_eq(model->connection_count, 0);
+    ck_assert_double_eq_tol(sf_distance(model->shapes->cylinder.start, model->shapes->cylinder.end), 1, SPACING);
+}
+END_TEST
+
 START_TEST(a_pipe_goes_on_through_a_shadow_and_a_valve) {
     plant_add_pipe(built, "pipe", (sf_vec3){0, 0, 0}, (sf_vec3){3, 0, 0}, DN80);
     scan();
@@ -604,6 +614,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_branch_makes_a_tee_and_ends_on_the_centre_line_of_its_main, 0, 3);
     tcase_add_test(tests, pipes_that_only_pass_each_other_are_not_connected);
     tcase_add_loop_test(tests, a_reducer_joins_two_sizes, 0, 2);
+    tcase_add_loop_test(tests, the_bore_seen_at_an_open_end_does_not_continue_the_pipe, 0, 2);
     tcase_add_test(tests, a_pipe_goes_on_through_a_shadow_and_a_valve);
     tcase_add_loop_test(tests, each_element_gets_its_status, 0, 2);
     tcase_add_test(tests, a_rack_that_moved_by_its_spacing_is_matched_run_by_run);
