@@ -38,6 +38,8 @@ BIOME_FLAGS := --config-path .ci/biome.json server/dashboard tests/browser
 # The system's own, which is the one that sees its packages.
 PYTHON ?= /usr/bin/python3
 PYTEST = $(PYTHON) -B -m pytest $(if $(ONLY),-k '$(ONLY)')
+# More than two cores would suggest, as these tests mostly wait.
+E2E_PROCESSES ?= 3
 BLACK_FLAGS := --quiet --line-length 120
 # Every core, unless the caller chose a number of jobs.
 PARALLEL = --silent --output-sync=target $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -162,7 +164,7 @@ build/readers/package.json: tests/e2e/readers/package.json
 	cd $(@D) && npm install $(NPM_FLAGS)
 
 e2e: $(BUILD)/scanfit build/readers/package.json
-	SCANFIT_BINARY=$< $(PYTEST) tests/e2e
+	SCANFIT_BINARY=$< $(PYTEST) --numprocesses $(E2E_PROCESSES) tests/e2e
 
 # Long runs that try the promises to operators. SIZE=small runs them in seconds.
 soak: $(BUILD)/scanfit

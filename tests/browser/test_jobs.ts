@@ -38,6 +38,7 @@ async function start(file: string, faults: { cutAfter?: number; outage?: number 
 
 async function boxShown() {
   await page.locator("tbody tr[aria-selected]").or(page.getByRole("alert")).waitFor();
+  assert.deepEqual(await page.getByRole("alert").allTextContents(), []);
   assert.equal((await shownJob()).result?.shapes[0].type, "cuboid");
 }
 
@@ -52,7 +53,7 @@ async function show(job: { id: string }) {
 
 await visit("uploads and buttons", {
   async "a large scan goes on from where it was cut, past a proxy's errors"() {
-    await page.goto(home);
+    await page.goto(`${home}#/`); // where "New job" leads, so that its click does not replace the form
     await page.getByLabel("Token").fill(TOKEN);
     await press("Continue");
     await start(carton, { cutAfter: CUT, outage: 2 });
