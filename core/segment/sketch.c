@@ -9,8 +9,9 @@ enum {
     CHUNK_SIZE = 1 << 14, /* points for each parallel item */
     FLAT_KEEPS = 10,      /* points that stand for a flat cell */
     FLAT_PROBES = 40,     /* points that show whether it is flat */
+    POINTS_A_PROBE = 40,  /* a large cell has more probes, so that a small thing on a wall is still met */
     AFFORDABLE = 40000,   /* points: a cloud this small is not thinned for speed */
-    MOST_THINNING = 160,  /* more would leave too few points beside a wall's edges */
+    MOST_THINNING = 480,  /* more would leave too few points beside a wall's edges */
     KEPT = 1,
     STARTS_CELL = 2,
 };
@@ -29,8 +30,8 @@ typedef struct {
 
 static bool is_flat(const thinning *thin, const sf_node *node, double noise) {
     const sf_tree_point *points = thin->tree->points + node->first;
-    size_t probes = node->count < FLAT_PROBES ? node->count : FLAT_PROBES,
-           stride = ((size_t)node->count << 16) / probes;
+    size_t probes = (size_t)fmax(fmin(node->count, FLAT_PROBES), (double)node->count / POINTS_A_PROBE);
+    size_t stride = ((size_t)node->count << 16) / probes;
     sf_moments moments = {0};
     for (size_t k = 0; k < probes; k++)
         sf_moments_add(&moments, sf_sub(sf_tree_position(&points[k * stride >> 16]), sf_tree_position(points)));
