@@ -20,7 +20,8 @@ import plant
 from service import ROOT, Service, binary, ply
 
 # Small inputs are run more often, as their times vary more.
-ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 3, 20_000_000: 2}
+ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 6, 20_000_000: 2}
+STEADY_SECONDS = 10  # a run this long is not repeated
 STORE_ROOM_RAYS_A_POINT = 1.25  # the others miss its two walls and its floor
 
 
@@ -80,7 +81,10 @@ def jobs_of(trial, count):
 
 
 def best(rounds, seconds, *arguments):
-    return np.min([seconds(*arguments) for _ in range(rounds)], axis=0)
+    times = [seconds(*arguments)]
+    while len(times) < rounds and np.max(times) < STEADY_SECONDS:
+        times.append(seconds(*arguments))
+    return np.min(times, axis=0)
 
 
 def with_threads(job, rounds, threads):
