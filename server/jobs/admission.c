@@ -1,14 +1,12 @@
 #include "server/jobs/admission.h"
 
+#include <sys/param.h>
+
 /* Room for one small job is kept from the large ones, but no more than one part in this many of the memory. */
 enum { KEPT_PART = 4 };
 
-static uint64_t lesser(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 uint64_t admission_largest_grant(const admission *self) {
-    return self->memory - lesser(SMALL_JOB_BYTES, self->memory / KEPT_PART);
+    return self->memory - MIN(SMALL_JOB_BYTES, self->memory / KEPT_PART);
 }
 
 static int all_running(const admission *self) {
@@ -30,7 +28,7 @@ static bool offer(const admission *self, job_lane lane, uint64_t room, const job
 bool admission_choose(const admission *self, const job_lane_heads *waiting, job_claim *claim) {
     if (!admission_has_free_worker(self)) return false;
     uint64_t room = self->memory - self->granted[LANE_LARGE] - self->granted[LANE_SMALL];
-    uint64_t large_room = lesser(room, admission_largest_grant(self) - self->granted[LANE_LARGE]);
+    uint64_t large_room = MIN(room, admission_largest_grant(self) - self->granted[LANE_LARGE]);
     int large = self->running[LANE_LARGE];
     if (waiting->any[LANE_INTERRUPTED]) {
         if (all_running(self) == 0) return offer(self, LANE_INTERRUPTED, room, waiting, claim);
@@ -46,10 +44,10 @@ bool admission_choose(const admission *self, const job_lane_heads *waiting, job_
 
 void admission_start(admission *self, job_lane lane, uint64_t memory) {
     self->running[lane]++;
-    self->granted[lane] += lesser(memory, admission_largest_grant(self));
+    self->granted[lane] += MIN(memory, admission_largest_grant(self));
 }
 
 void admission_end(admission *self, job_lane lane, uint64_t memory) {
     self->running[lane]--;
-    self->granted[lane] -= lesser(memory, admission_largest_grant(self));
+    self->granted[lane] -= MIN(memory, admission_largest_grant(self));
 }

@@ -92,7 +92,7 @@ static store_status start(queue *self, const job_claim *claim) {
     job_store *jobs = self->shared->storage.jobs;
     running_job *job = calloc(1, sizeof *job);
     if (!job) return STORE_FAILED;
-    /* Whatever its estimate, a job is thinned only if it really needs more than any job may have. */
+    /* The same for every job, so that whether one is thinned does not depend on what else runs. */
     bool made = attempt_init(&job->attempt, self->shared, admission_largest_grant(&self->load));
     store_status status = made ? jobs->claim(jobs, claim, take, job) : STORE_FAILED;
     if (status != STORE_OK) {

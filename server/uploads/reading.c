@@ -1,5 +1,6 @@
 #include "server/uploads/reading.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "api/file.h"
@@ -74,8 +75,8 @@ void reading_run(upload_reading *self) {
     store_status status = read ? upload_finish(stores->rows, &self->lease,
                                                &(upload_outcome){false, found.document, found.content, found.points})
                                : fail(self, &problem);
-    int steps = self->lease.attempt < MOST_RETRY_STEPS ? self->lease.attempt : MOST_RETRY_STEPS;
-    if (status != STORE_OK) upload_postpone(stores->rows, &self->lease, steps * RETRY_MS);
+    if (status != STORE_OK)
+        upload_postpone(stores->rows, &self->lease, MIN(self->lease.attempt, MOST_RETRY_STEPS) * RETRY_MS);
     /* The parts of a file that failed, or the cache of one that was deleted meanwhile. */
     if (!read || status != STORE_OK) storage_discard(stores, self->lease.id);
     free(found.document);

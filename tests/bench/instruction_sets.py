@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from accept import CASES
-from jobs import best, jobs_of
+from jobs import best_of, jobs_of
 from service import ROOT, Service
 from trial import measure
 
@@ -24,7 +24,7 @@ def column(name, trial, jobs):
     with mock.patch.dict(os.environ, SCANFIT_BINARY=f"build/{name}/scanfit"):
         outcomes = measure({case: CASES[case] for case in SCORED}, replace(trial, quick=True))
         with Service() as service:
-            cells = {f"{job.name()}, ms": f"{1000 * best(ROUNDS, job.over_http, service)[0]:,.0f}" for job in jobs}
+            cells = {f"{job.name()}, ms": f"{1000 * best_of(ROUNDS, job.over_http, service)[0]:,.0f}" for job in jobs}
     figures = [figure for outcome in outcomes for figure in outcome.figures]
     cells |= {f"`{o.case}`: {o.figures[0].name}": f"{o.figures[0].value:.4g}" for o in outcomes if o.figures}
     return cells | {f"Short, of these cases' {len(figures)} figures": str(sum(not f.met() for f in figures))}

@@ -18,10 +18,11 @@ import numpy as np
 import boxes
 import plant
 from service import ROOT, Service, binary, ply
+from transfers import best
 
 # Small inputs are run more often, as their times vary more.
 ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 6, 20_000_000: 2}
-STEADY_SECONDS = 10  # a run this long is not repeated
+STEADY_SECONDS = 10  # runs that have taken this long are not repeated
 STORE_ROOM_RAYS_A_POINT = 1.25  # the others miss its two walls and its floor
 
 
@@ -80,24 +81,21 @@ def jobs_of(trial, count):
     yield Job("reconstruct", cloud, scene["prior"])
 
 
-def best(rounds, seconds, *arguments):
-    times = [seconds(*arguments)]
-    while len(times) < rounds and np.max(times) < STEADY_SECONDS:
-        times.append(seconds(*arguments))
-    return np.min(times, axis=0)
+def best_of(rounds, seconds, *arguments):
+    return best(lambda: seconds(*arguments), rounds, STEADY_SECONDS)
 
 
 def with_threads(job, rounds, threads):
     with Service("--threads", str(threads)) as service:
-        return best(rounds, job.over_http, service)
+        return best_of(rounds, job.over_http, service)
 
 
 def row(job, rounds):
     with tempfile.TemporaryDirectory() as folder, Service() as service:
         files, url = job.save(folder), f"http://127.0.0.1:{service.port}"
-        times = [best(rounds, job.over_http, service)[0]]
+        times = [best_of(rounds, job.over_http, service)[0]]
         peak = service.peak_bytes()
-        times += [best(rounds, job.by_command, files, *flags) for flags in (["--server", url], [])]
+        times += [best_of(rounds, job.by_command, files, *flags) for flags in (["--server", url], [])]
         times.append(job.in_dashboard(files, url, (rounds + 2) // 3))
     gains = "{:.2f}, {:.2f}".format(*with_threads(job, rounds, 1) / with_threads(job, rounds, 2))
     return [job.name(), *(f"{seconds:.3g}" for seconds in times), gains, f"{peak / 1e6:,.0f}"]

@@ -49,12 +49,12 @@ def transfer(service, method, path, body=None, headers=None):
         return time.perf_counter() - began, size
 
 
-def best(timed):
-    """The least of a few calls' seconds."""
+def best(timed, runs=RUNS, enough_seconds=ENOUGH_SECONDS):
+    """The least of a few calls' seconds. A call may give several times, the whole one first."""
     times = []
-    while len(times) < RUNS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < runs and sum(np.ravel(one)[0] for one in times) < enough_seconds:
         times.append(timed())
-    return min(times)
+    return np.min(times, axis=0)
 
 
 def time_upload(service, kind, body, query=""):
