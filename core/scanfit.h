@@ -443,6 +443,10 @@ typedef struct {
     const int *labels_file;    /* an empty regular file to take the labels in place of the model; or NULL */
 } sf_fit_options;
 
+/* These read a fit's `labels_file`, and fail with SF_IO_ERROR if it is damaged or holds too few. */
+sf_status sf_labels_count(int file, size_t *count);
+sf_status sf_labels_read(int file, size_t first_record, size_t count, int32_t *labels);
+
 typedef struct {
     sf_fit_options fit;
     double size[3]; /* known edge lengths, in any order; all 0 if unknown */
@@ -503,7 +507,7 @@ typedef struct {
     const int *caches;     /* these three as they were for sf_cloud_load */
     size_t cache_count;
     const sf_region *region;
-    int labels;            /* a regular file that holds the model's labels as they lay in memory */
+    int labels;            /* the fit's `labels_file` */
     size_t preview_points; /* how many a preview holds, if there are that many; at least 1 */
 } sf_export_source;
 

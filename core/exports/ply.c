@@ -2,7 +2,6 @@
  * time, and so are the very doubles that were uploaded. */
 #include <math.h>
 
-#include "core/base/file.h"
 #include "core/base/rng.h"
 #include "core/cloud/site.h"
 #include "core/exports/export.h"
@@ -51,12 +50,11 @@ static sf_status put_batch(sf_export *export, size_t index) {
     ply *self = export->state;
     const sf_pieces *pieces = &self->site.pieces;
     const sf_piece *piece = &pieces->items[index];
-    uint64_t offset = self->first_record * sizeof(int32_t);
+    size_t first_record = self->first_record;
     self->first_record += piece->records;
     if (piece->points == 0) return SF_OK;
     sf_status status = pieces->read(pieces->context, index, &self->batch);
-    if (status == SF_OK)
-        status = sf_file_read(export->source.labels, offset, self->labels, piece->records * sizeof(int32_t));
+    if (status == SF_OK) status = sf_labels_read(export->source.labels, first_record, piece->records, self->labels);
     if (status != SF_OK) return status;
     vertex *next = (vertex *)sf_buffer_extend(&export->out, piece->points * sizeof(vertex));
     if (!next) return SF_NO_MEMORY;

@@ -1,6 +1,5 @@
 /* An excerpt of the points for viewers, as columns that a graphics card takes unchanged. openapi.yaml has the layout.
  */
-#include "core/base/file.h"
 #include "core/base/parallel.h"
 #include "core/base/vec.h"
 #include "core/cloud/excerpt.h"
@@ -34,8 +33,7 @@ static sf_status measure(const columns *out, size_t first, size_t end) {
         if (record >= window_end) {
             window_first = record;
             window_end = record + LABELS_AT_ONCE < cloud->records ? record + LABELS_AT_ONCE : cloud->records;
-            sf_status status = sf_file_read(out->source->labels, record * sizeof *window, window,
-                                            (window_end - record) * sizeof *window);
+            sf_status status = sf_labels_read(out->source->labels, record, window_end - record, window);
             if (status != SF_OK) return status;
         }
         int32_t label = out->labels[i] = window[record - window_first];

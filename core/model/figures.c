@@ -10,7 +10,7 @@
 
 /* The bins reach to four standard deviations of the noise, and the last takes the rest. */
 static const double BINS_PER_DEVIATION = 8;
-enum { BINS = 32, LEAST_STRIPE = 1 << 16 };
+enum { BINS = 32, LEAST_STRIPE = 1 << 14 };
 
 typedef struct {
     double squares;

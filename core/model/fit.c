@@ -53,8 +53,9 @@ static void blame_thinning(sf_task *task, const sf_cloud *cloud, sf_status statu
 static sf_status label_records(sf_task *task, const sf_cloud *cloud, sf_fit *fit, const int *file, sf_model *model) {
     if (!file) model->labels = malloc(cloud->records * sizeof *model->labels);
     if (!file && !model->labels) return SF_NO_MEMORY;
-    sf_label_sink sink = {file, model->labels};
+    sf_label_sink sink = {.array = model->labels};
     sf_status status = sf_task_stage(task, cloud->whole ? "labelling all points" : "summarising", 1);
+    if (status == SF_OK && file) status = sf_labels_begin_file(*file, fit->shape_count, &sink);
     if (status != SF_OK) return status;
     if (cloud->whole) return sf_spread_labels(task, cloud, fit, sink);
     status = sf_fit_figures(task, fit, cloud->count);

@@ -6,10 +6,13 @@
 #include "core/cloud/cloud.h"
 
 typedef struct {
-    const int *file;
+    int file;
+    size_t width; /* bytes for each label in the file; 0 without one */
     int32_t *array;
 } sf_label_sink;
 
+/* Starts an empty file for labels of that many shapes. */
+sf_status sf_labels_begin_file(int file, size_t shape_count, sf_label_sink *sink);
 /* Safe from any thread, for records of its own. */
 sf_status sf_labels_put(sf_label_sink sink, size_t first_record, const int32_t *labels, size_t count);
 /* Puts each point's label at its record, and -1 at the other records. */

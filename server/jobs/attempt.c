@@ -1,14 +1,13 @@
 #include "server/jobs/attempt.h"
 
 #include <string.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include "api/json.h"
 #include "api/result.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "labels are stored and served as they lie in memory");
 
 enum { RETRY_MS = 500, LABELS_KEY_SIZE = ID_SIZE + sizeof "-2147483648.labels" };
 
@@ -72,7 +71,7 @@ static sf_model *fit(attempt *self, spool *labels, api_problem *problem) {
         if (fit_caches(self, &job, means, false, &model, problem) == SF_STALE_CACHE)
             fit_caches(self, &job, means, true, &model, problem);
     }
-    if (model) labels->size = model->label_count * sizeof *model->labels;
+    if (model) labels->size = (uint64_t)lseek(labels->fd, 0, SEEK_END);
     sf_model_free(prior);
     api_job_release(&job);
     json_decref(request);

@@ -177,7 +177,7 @@ def limit_files(service, size):
 
 
 def test_labels_that_do_not_fit_fail_their_job_with_a_507(service):
-    cloud = service.upload(ply(box(300_000)))
+    cloud = service.upload(ply(box(1_100_000)))
     kept = leftovers(service)
     limit_files(service, 1_000_000)
     error = service.wait(service.submit("cuboid", cloud, spacing=0.02))["error"]

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/base/file.h"
 #include "core/base/quantile.h"
 #include "core/base/rng.h"
 #include "core/cloud/site.h"
@@ -134,7 +133,7 @@ START_TEST(labels_in_a_file_keep_to_a_region) {
     sf_model *model = NULL;
     ck_assert_int_eq(try_tiles(loading, &(int){fileno(output)}, 2, &model), SF_OK);
     ck_assert(!model->labels && model->label_count == POINTS && (model->spacing > 0) == _i);
-    ck_assert_int_eq(sf_file_read(fileno(output), 0, labels, sizeof labels), SF_OK);
+    ck_assert_int_eq(sf_labels_read(fileno(output), 0, POINTS, labels), SF_OK);
     size_t inside = 0, labelled = 0, strays = 0;
     for (size_t i = 0; i < POINTS; i++) {
         inside += i > 0 && points[i].y <= 0.5;
