@@ -57,7 +57,7 @@ static sf_status list_pairs(const aligning *search, const sf_motion *rotation, s
         for (size_t d = 0; d < search->designed.count && status == SF_OK; d++) {
             const sf_part *design = designed_part(search, d);
             if (design->surface.type != built->surface.type ||
-                (built->surface.type != SF_SPHERE && fabs(sf_dot(axis, design->surface.axis)) < least_cosine) ||
+                (sf_part_has_axis(built) && fabs(sf_dot(axis, design->surface.axis)) < least_cosine) ||
                 !are_alike(sf_part_radius(design), sf_part_radius(built), SAME_RADIUS) ||
                 (!anywhere && sf_distance(center, sf_spine_nearest(design, center)) > limits->max_shift))
                 continue;
@@ -183,7 +183,7 @@ static directions main_directions(const aligning *search, size_t count,
         const sf_part *part = part_at(search, i);
         uint32_t c = 0;
         while (c < clusters && fabs(sf_dot(sf_normalize(sums[c]), part->surface.axis)) < cos(SAME_DIRECTION)) c++;
-        if (c == CLUSTERS || part->surface.type == SF_SPHERE) continue;
+        if (c == CLUSTERS || !sf_part_has_axis(part)) continue;
         if (c == clusters) sums[clusters++] = (sf_vec3){0, 0, 0};
         sums[c] = sf_add_scaled(sums[c], part->surface.axis,
                                 copysign(sf_part_reach(part), sf_dot(sums[c], part->surface.axis)));

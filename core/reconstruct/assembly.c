@@ -195,13 +195,13 @@ static bool is_shallow(const sf_assembly *assembly, const sf_piece *tube) {
     enum { PROBES = 64 };
     static const double LONGEST_MEAN = 0.92; /* an arc of 80 degrees */
     const sf_surface *surface = &tube->part.surface;
-    if (surface->type == SF_TORUS && surface->size[1] < surface->size[0]) return true;
+    if (sf_part_is_bend(&tube->part) && surface->size[1] < surface->size[0]) return true;
     sf_vec3 sum = {0};
     for (size_t k = 0; k < PROBES; k++) {
         sf_vec3 point = sf_graph_point(assembly->graph, assembly->members[tube->first + k * tube->count / PROBES]);
         sf_section section = sf_part_section(&tube->part, sf_part_along(&tube->part, point));
         sf_vec3 outward = sf_normalize(sf_sub(point, section.center)),
-                across = surface->type == SF_TORUS ? surface->axis : tube->part.zero;
+                across = sf_part_is_bend(&tube->part) ? surface->axis : tube->part.zero;
         sum = sf_add(sum, (sf_vec3){sf_dot(outward, across), sf_dot(outward, sf_cross(across, section.direction)), 0});
     }
     return sf_norm(sum) > LONGEST_MEAN * PROBES;

@@ -69,7 +69,7 @@ static bool note_rival(void *context, const sf_tree_point *suitor) {
     sf_part other = placed_at(claim->state, suitor->index);
     double shares[2];
     sf_parts_overlap(&claim->placed, &other, shares);
-    if (other.surface.type != SF_SPHERE && fmax(shares[0], shares[1]) <= MOST_SHARED) return true;
+    if (sf_part_has_axis(&other) && fmax(shares[0], shares[1]) <= MOST_SHARED) return true;
     claim->rival = claim->rival == SF_NONE ? holder : SEVERAL;
     return claim->rival != SEVERAL;
 }

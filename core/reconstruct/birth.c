@@ -138,7 +138,7 @@ static bool is_sliver(const nursery *round, const sf_piece *piece) {
     /* Of the part's extent, or in bands: a crossing surface gives points over two bands, and more at a slant. */
     static const double LEAST_SHARE = 0.3, LEAST_BANDS = 6;
     sf_part taken = piece->part;
-    if (taken.surface.type == SF_SPHERE) return false;
+    if (!sf_part_has_axis(&taken)) return false;
     sf_part_bound(&taken, round->assembly->graph->points, round->taken.items, round->taken.count);
     double enough = LEAST_BANDS * SF_BAND * piece->sigma + sf_part_radius(&taken);
     if (sf_part_is_tube(&taken))

@@ -201,7 +201,7 @@ static sf_match match_of(const sf_planned *planned, const sf_assembly *assembly)
     static const double ENOUGH = 400, FEWEST = 10, OF_BENDS = 0.1;
     const sf_piece *piece = &assembly->pieces.items[planned->piece];
     double weight = fmin(fmax(piece->count, FEWEST), ENOUGH);
-    return (sf_match){&planned->part, &piece->part, weight * (piece->part.surface.type == SF_TORUS ? OF_BENDS : 1)};
+    return (sf_match){&planned->part, &piece->part, weight * (sf_part_is_bend(&piece->part) ? OF_BENDS : 1)};
 }
 
 static sf_motion motion_of(const sf_design *design, const sf_assembly *assembly, const sf_match *matches,

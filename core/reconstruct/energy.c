@@ -49,6 +49,6 @@ double sf_loose_energy(const sf_part *tube) {
 }
 
 double sf_contact_energy(const sf_part *a, const sf_part *b) {
-    bool has_axes = a->surface.type != SF_SPHERE && b->surface.type != SF_SPHERE;
+    bool has_axes = sf_part_has_axis(a) && sf_part_has_axis(b);
     return has_axes ? CONTACT_WEIGHT * angle_bell(sf_parts_angle(a, b)) : 0;
 }

@@ -40,18 +40,19 @@ static double outward(int end) {
 /* Where a fitting's end belongs to meet a straight's: a bend where it runs parallel, a reducer where it is as wide. */
 static double fitting_end(const sf_part *fitting, int end, const sf_part *straight, const sf_section *other) {
     double now = fitting->span[end];
-    if (fitting->surface.type == SF_TORUS) {
+    if (sf_part_is_bend(fitting)) {
         sf_vec3 radial = sf_scale(sf_cross(fitting->surface.axis, other->direction), outward(end));
         double turn = remainder(sf_part_along(fitting, sf_add(fitting->surface.origin, radial)) - now, 2 * SF_PI);
         return fabs(turn) < LONGEST_HIDDEN_SWEEP ? now + turn : now;
     }
-    if (straight->surface.type == SF_CONE) return now;
-    double as_wide = (other->radius - fitting->surface.size[0]) / fitting->surface.size[1];
+    if (sf_part_tapers(straight)) return now;
+    sf_girth girth = sf_part_girth(fitting, 0);
+    double as_wide = (other->radius - girth.radius) / girth.slope;
     return fabs(as_wide - now) < sf_part_length(fitting) ? as_wide : now;
 }
 
 static void place_ends(const sf_part *const parts[2], sf_joint *joint) {
-    int pipe = parts[0]->surface.type == SF_CYLINDER || parts[1]->surface.type == SF_TORUS ? 0 : 1, other = !pipe;
+    int pipe = parts[0]->surface.type == SF_CYLINDER || sf_part_is_bend(parts[1]) ? 0 : 1, other = !pipe;
     for (int k = 0; k < 2; k++) joint->at[k] = parts[k]->span[joint->end[k]];
     if (!sf_part_is_straight(parts[pipe])) return;
     sf_section end = sf_part_end(parts[pipe], joint->end[pipe]);
@@ -68,7 +69,7 @@ static void place_ends(const sf_part *const parts[2], sf_joint *joint) {
 /* How far an end would move, or infinity if that is not believable. */
 static double travel_of(const sf_part *part, int end, double at) {
     double span = part->span[1] - part->span[0], gained = (at - part->span[end]) * outward(end);
-    double length = fabs(gained) * (part->surface.type == SF_TORUS ? part->surface.size[1] : 1);
+    double length = fabs(gained) * (sf_part_is_bend(part) ? part->surface.size[1] : 1);
     return span + gained > LEAST_KEPT * span && length <= sf_longest_shadow(part) ? length : INFINITY;
 }
 
@@ -103,8 +104,7 @@ static bool ends_meet(const sf_part *a, const sf_part *b, double slack, sf_joint
     bool alike = widest - narrowest <= WIDEST_RADIUS_STEP * widest;
     bool pipes = a->surface.type == SF_CYLINDER && b->surface.type == SF_CYLINDER;
     /* An eccentric reducer leans by as much as it narrows. */
-    double lean = (a->surface.type == SF_CONE ? fabs(a->surface.size[1]) : 0) +
-                  (b->surface.type == SF_CONE ? fabs(b->surface.size[1]) : 0);
+    double lean = fabs(sf_part_girth(a, joint->at[0]).slope) + fabs(sf_part_girth(b, joint->at[1]).slope);
     joint->travel =
         travel_of(a, joint->end[0], joint->at[0]) + travel_of(b, joint->end[1], joint->at[1]) + fabs(gap) + miss;
     bool abuts = joint->travel <= widest + slack;

@@ -26,7 +26,7 @@ static double extent_likeness(const sf_part *placed, const sf_part *built) {
 
 /* What takes a place on a designed spine to the built one. */
 static sf_vec3 offset_at(const sf_part *design, const sf_part *built, sf_vec3 place) {
-    if (design->surface.type != SF_TORUS) return sf_sub(sf_spine_foot(built, place), place);
+    if (!sf_part_is_bend(design)) return sf_sub(sf_spine_foot(built, place), place);
     return sf_spans_more(built, design) ? sf_sub(built->surface.origin, design->surface.origin)
                                         : sf_sub(sf_part_center(built), sf_part_center(design));
 }
@@ -82,7 +82,7 @@ static double observe(belief *state, const sf_part *part, sf_vec3 place, sf_vec3
     sf_vec3 normals[3];
     double surprise = 0;
     int count = sf_spine_normals(part, place, normals);
-    if (part->surface.type == SF_TORUS) normals[count++] = sf_cross(normals[0], normals[1]);
+    if (sf_part_is_bend(part)) normals[count++] = sf_cross(normals[0], normals[1]);
     for (int n = 0; n < count; n++) {
         sf_vec3 *c = state->covariance,
                 spread = {sf_dot(c[0], normals[n]), sf_dot(c[1], normals[n]), sf_dot(c[2], normals[n])};
@@ -98,7 +98,7 @@ static double observe(belief *state, const sf_part *part, sf_vec3 place, sf_vec3
 
 /* A bend's centre moves with its size, and with how much of it was seen. */
 static double doubt_of(const sf_limits *limits, const sf_part *built) {
-    return limits->tolerance / 3 + (built->surface.type == SF_TORUS ? sf_part_radius(built) : 0);
+    return limits->tolerance / 3 + (sf_part_is_bend(built) ? sf_part_radius(built) : 0);
 }
 
 static belief first_belief(const sf_limits *limits, const sf_part *part, const sf_part *built, sf_vec3 shift) {
@@ -154,8 +154,8 @@ static sf_pair judged(const pairing *pair, uint32_t index, sf_pair candidate) {
     double agreed = PRIOR_NEIGHBOURS / 2, asked = PRIOR_NEIGHBOURS;
     uint32_t neighbours[SF_MOST_NEIGHBOURS];
     for (size_t k = 0, count = sf_design_neighbours(pair->design, index, neighbours); k < count; k++) {
-        sf_shape_type type = pair->design->parts[neighbours[k]].part.surface.type;
-        if (type == SF_TORUS || type == SF_CONE) continue; /* too often unseen for their absence to tell */
+        const sf_part *next = &pair->design->parts[neighbours[k]].part;
+        if (sf_part_is_bend(next) || sf_part_tapers(next)) continue; /* too often unseen for their absence to tell */
         agreed += agreement(pair, part, growth, neighbours[k], &state);
         asked++;
     }

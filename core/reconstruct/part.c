@@ -1,7 +1,10 @@
 #include "core/reconstruct/part.h"
 
 #include "core/index/moments.h"
-#include "core/shapes/shapes.h"
+
+static bool is_flat(const sf_part *part) {
+    return sf_part_spine(part) == SF_SPINE_PLANE;
+}
 
 static double between(const double range[2], double share) {
     return range[0] + share * (range[1] - range[0]);
@@ -25,6 +28,11 @@ static sf_vec3 global(const sf_part *part, sf_vec3 point) {
     return sf_add(part->surface.origin, sf_out_of_frame(&frame, point));
 }
 
+/* Whether it is a straight tube whose origin may lie anywhere on the axis, with size[0] as the radius there. */
+static bool origin_slides(const sf_part *part) {
+    return sf_part_is_straight(part) && !(sf_shape_ops_of(part->surface.type)->parameters & 1 << SF_MOVE_ALONG);
+}
+
 /* A fit tilts the axis about the origin, which therefore belongs in the middle. */
 static void center_origin(sf_part *part) {
     double middle = sf_part_middle(part);
@@ -35,32 +43,17 @@ static void center_origin(sf_part *part) {
 }
 
 sf_part sf_part_of(const sf_shape *shape) {
-    sf_part part = {.surface = sf_shape_ops_of(shape->type)->surface(shape)};
-    part.zero = sf_frame_about(part.surface.axis).axis[0];
-    if (shape->type == SF_TORUS) {
-        part.zero = sf_normalize(sf_reject(shape->torus.start_direction, part.surface.axis));
-        part.span[1] = shape->torus.sweep_deg * SF_PI / 180;
-    } else if (sf_part_is_straight(&part)) {
-        part.span[1] = sf_distance(part.surface.origin, shape->type == SF_CONE ? shape->cone.end : shape->cylinder.end);
-        center_origin(&part);
-    }
+    const sf_shape_ops *ops = sf_shape_ops_of(shape->type);
+    sf_course course = ops->course ? ops->course(shape) : (sf_course){0};
+    sf_part part = {.surface = ops->surface(shape), .span = {course.span[0], course.span[1]}};
+    part.zero = sf_part_is_bend(&part) ? course.zero : sf_frame_about(part.surface.axis).axis[0];
+    if (origin_slides(&part)) center_origin(&part);
     return part;
 }
 
 void sf_part_store(const sf_part *part, sf_shape *shape) {
-    const sf_surface *surface = &part->surface;
-    sf_section start = sf_part_end(part, 0), end = sf_part_end(part, 1);
-    if (surface->type == SF_SPHERE) shape->sphere = (sf_sphere){surface->origin, surface->size[0]};
-    if (surface->type == SF_CONE) shape->cone = (sf_cone){start.center, end.center, start.radius, end.radius};
-    if (surface->type == SF_TORUS)
-        shape->torus = (sf_torus){surface->origin,
-                                  surface->axis,
-                                  surface->size[1],
-                                  surface->size[0],
-                                  sf_normalize(sf_sub(start.center, surface->origin)),
-                                  fmin((part->span[1] - part->span[0]) * 180 / SF_PI, 360)};
-    if (surface->type == SF_CYLINDER)
-        shape->cylinder.start = start.center, shape->cylinder.end = end.center, shape->cylinder.radius = end.radius;
+    sf_section ends[2] = {sf_part_end(part, 0), sf_part_end(part, 1)};
+    sf_shape_ops_of(part->surface.type)->store(&part->surface, ends, part->span[1] - part->span[0], shape);
 }
 
 sf_part sf_part_moved(const sf_part *part, const sf_motion *motion) {
@@ -78,15 +71,16 @@ sf_part sf_part_shifted(const sf_part *part, sf_vec3 shift) {
 }
 
 void sf_part_refit(sf_part *part, const sf_surface *surface) {
+    const sf_shape_ops *ops = sf_shape_ops_of(surface->type);
     sf_vec3 origin = part->surface.origin, axis = part->surface.axis;
     part->surface = *surface;
     if (sf_dot(axis, surface->axis) < 0) {
         part->surface.axis = sf_scale(surface->axis, -1);
-        if (surface->type == SF_CONE) part->surface.size[1] = -surface->size[1];
+        if (ops->reverse) ops->reverse(part->surface.size);
     }
     part->zero = sf_normalize(sf_reject(part->zero, surface->axis));
-    if (sf_part_is_straight(part)) part->surface.size[0] = sf_part_section(part, sf_part_along(part, origin)).radius;
-    if (sf_part_is_straight(part) || surface->type == SF_PLANE) part->surface.origin = sf_spine_foot(part, origin);
+    if (origin_slides(part)) part->surface.size[0] = sf_part_section(part, sf_part_along(part, origin)).radius;
+    if (origin_slides(part) || is_flat(part)) part->surface.origin = sf_spine_foot(part, origin);
 }
 
 static void widen(double range[2], double value) {
@@ -94,42 +88,45 @@ static void widen(double range[2], double value) {
     if (value > range[1]) range[1] = value;
 }
 
-/* Lays `zero` along a plane's points, or towards the middle of a torus's. */
+/* Lays `zero` along a plane's points, or towards the middle of a bend's. */
 static void orient(sf_part *part, const sf_tree_point *points, const uint32_t *chosen, size_t count) {
     sf_moments moments = {0};
     for (size_t i = 0; i < count; i += count / SF_BLOCK + 1)
         sf_moments_add(&moments, sf_reject(sf_sub(sf_tree_position(&points[chosen[i]]), part->surface.origin),
                                            part->surface.axis));
     sf_vec3 zero = sf_moments_mean(&moments);
-    if (part->surface.type == SF_PLANE) {
+    if (is_flat(part)) {
         part->surface.origin = sf_add(part->surface.origin, zero);
         zero = sf_reject(sf_spread_of(sf_moments_covariance(&moments)).frame.axis[0], part->surface.axis);
     }
-    bool usable = sf_norm(zero) > 1e-6 * (part->surface.type == SF_PLANE ? 1 : part->surface.size[1]);
+    bool usable = sf_norm(zero) > 1e-6 * (is_flat(part) ? 1 : part->surface.size[1]);
     part->zero = usable ? sf_normalize(zero) : sf_frame_about(part->surface.axis).axis[0];
 }
 
 void sf_part_bound(sf_part *part, const sf_tree_point *points, const uint32_t *chosen, size_t count) {
-    sf_shape_type type = part->surface.type;
+    sf_spine_kind spine = sf_part_spine(part);
     *part = (sf_part){.surface = part->surface, .zero = sf_frame_about(part->surface.axis).axis[0]};
-    if (type == SF_SPHERE) return;
+    if (spine == SF_SPINE_POINT) return;
     if (!sf_part_is_straight(part)) orient(part, points, chosen, count);
     part->span[0] = INFINITY, part->span[1] = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         sf_vec3 q = local(part, sf_tree_position(&points[chosen[i]]));
-        widen(part->span, type == SF_PLANE ? q.x : type == SF_TORUS ? atan2(q.y, q.x) : q.z);
-        if (type == SF_PLANE) widen(part->breadth, q.y);
+        widen(part->span, spine == SF_SPINE_PLANE ? q.x : spine == SF_SPINE_CIRCLE ? atan2(q.y, q.x) : q.z);
+        if (spine == SF_SPINE_PLANE) widen(part->breadth, q.y);
     }
-    if (sf_part_is_straight(part)) center_origin(part);
+    if (origin_slides(part)) center_origin(part);
+}
+
+sf_girth sf_part_girth(const sf_part *part, double at) {
+    const sf_shape_ops *ops = sf_shape_ops_of(part->surface.type);
+    return ops->girth ? ops->girth(part->surface.size, at) : (sf_girth){part->surface.size[0], 0};
 }
 
 sf_section sf_part_section(const sf_part *part, double at) {
     const sf_surface *surface = &part->surface;
-    if (surface->type != SF_TORUS) {
-        double slope = surface->type == SF_CONE ? surface->size[1] : 0;
+    if (!sf_part_is_bend(part))
         return (sf_section){sf_add_scaled(surface->origin, surface->axis, at), surface->axis,
-                            fmax(surface->size[0] + slope * at, 0)};
-    }
+                            fmax(sf_part_girth(part, at).radius, 0)};
     sf_frame frame = sf_part_frame(part);
     sf_vec3 outward = sf_out_of_frame(&frame, (sf_vec3){cos(at), sin(at), 0});
     return (sf_section){sf_add_scaled(surface->origin, outward, surface->size[1]), sf_cross(surface->axis, outward),
@@ -143,7 +140,7 @@ sf_section sf_part_end(const sf_part *part, int end) {
 }
 
 double sf_part_along(const sf_part *part, sf_vec3 point) {
-    if (part->surface.type != SF_TORUS) return sf_dot(sf_sub(point, part->surface.origin), part->surface.axis);
+    if (!sf_part_is_bend(part)) return sf_dot(sf_sub(point, part->surface.origin), part->surface.axis);
     sf_vec3 q = local(part, point);
     return sf_part_middle(part) + remainder(atan2(q.y, q.x) - sf_part_middle(part), 2 * SF_PI);
 }
@@ -156,8 +153,8 @@ static sf_vec3 spine_point(const sf_part *part, double along, double across) {
 
 sf_vec3 sf_surface_point(const sf_part *part, double along, double across) {
     double cosine = cos(2 * SF_PI * across), sine = sin(2 * SF_PI * across);
-    if (part->surface.type == SF_PLANE) return spine_point(part, along, across);
-    if (part->surface.type == SF_SPHERE) {
+    if (is_flat(part)) return spine_point(part, along, across);
+    if (!sf_part_has_axis(part)) {
         double height = 2 * along - 1, ring = sqrt(1 - height * height);
         return global(part, sf_scale((sf_vec3){ring * cosine, ring * sine, height}, part->surface.size[0]));
     }
@@ -172,7 +169,7 @@ sf_vec3 sf_part_center(const sf_part *part) {
 
 sf_vec3 sf_spine_foot(const sf_part *part, sf_vec3 point) {
     if (sf_part_is_tube(part)) return sf_part_section(part, sf_part_along(part, point)).center;
-    if (part->surface.type == SF_SPHERE) return part->surface.origin;
+    if (!sf_part_has_axis(part)) return part->surface.origin;
     return sf_add_scaled(point, part->surface.axis, -sf_part_along(part, point));
 }
 
@@ -183,32 +180,31 @@ sf_vec3 sf_spine_nearest(const sf_part *part, sf_vec3 point) {
 }
 
 int sf_spine_normals(const sf_part *part, sf_vec3 point, sf_vec3 normals[3]) {
+    static const int PINNED[] = {
+        [SF_SPINE_PLANE] = 1, [SF_SPINE_POINT] = 3, [SF_SPINE_LINE] = 2, [SF_SPINE_CIRCLE] = 2};
     sf_frame frame = sf_part_frame(part);
-    if (part->surface.type == SF_TORUS)
-        frame = sf_frame_about(sf_part_section(part, sf_part_along(part, point)).direction);
-    for (int k = 0; k < 3; k++) normals[k] = frame.axis[part->surface.type == SF_PLANE ? 2 : k];
-    return part->surface.type == SF_PLANE ? 1 : part->surface.type == SF_SPHERE ? 3 : 2;
+    if (sf_part_is_bend(part)) frame = sf_frame_about(sf_part_section(part, sf_part_along(part, point)).direction);
+    for (int k = 0; k < 3; k++) normals[k] = frame.axis[is_flat(part) ? 2 : k];
+    return PINNED[sf_part_spine(part)];
 }
 
 int sf_spine_marks(const sf_part *part, sf_vec3 marks[4]) {
     static const double ALONG[4] = {0, 1, 0.5, 0.5}, ACROSS[4] = {0.5, 0.5, 0, 1};
-    int count = part->surface.type == SF_PLANE   ? 4
-                : part->surface.type == SF_TORUS ? 3
-                : sf_part_is_straight(part)      ? 2
-                                                 : 1;
+    static const int MARKS[] = {[SF_SPINE_PLANE] = 4, [SF_SPINE_POINT] = 1, [SF_SPINE_LINE] = 2, [SF_SPINE_CIRCLE] = 3};
+    int count = MARKS[sf_part_spine(part)];
     for (int k = 0; k < count; k++) marks[k] = spine_point(part, ALONG[k], ACROSS[k]);
     return count;
 }
 
 double sf_part_beyond(const sf_part *part, sf_vec3 point) {
-    if (part->surface.type == SF_SPHERE) return 0;
-    if (part->surface.type == SF_PLANE) {
+    if (!sf_part_has_axis(part)) return 0;
+    if (is_flat(part)) {
         sf_vec3 q = local(part, point);
         double u = q.x - clamped(part->span, q.x), v = q.y - clamped(part->breadth, q.y);
         return u != 0 || v != 0 ? sqrt(u * u + v * v) : part->outline ? sf_outline_beyond(part->outline, q.x, q.y) : 0;
     }
     double at = sf_part_along(part, point), past = fabs(at - clamped(part->span, at));
-    if (part->surface.type != SF_TORUS || past == 0) return past;
+    if (!sf_part_is_bend(part) || past == 0) return past;
     return sf_norm(sf_reject(sf_sub(point, part->surface.origin), part->surface.axis)) * sin(fmin(past, SF_PI / 2));
 }
 
@@ -218,38 +214,38 @@ double sf_part_distance(const sf_part *part, sf_vec3 point) {
 }
 
 sf_vec3 sf_part_normal(const sf_part *part, sf_vec3 point) {
-    if (part->surface.type == SF_PLANE) return part->surface.axis;
+    if (is_flat(part)) return part->surface.axis;
     sf_vec3 outward = sf_normalize(sf_sub(point, sf_spine_foot(part, point)));
-    return part->surface.type == SF_CONE
-               ? sf_normalize(sf_add_scaled(outward, part->surface.axis, -part->surface.size[1]))
-               : outward;
+    if (!sf_part_tapers(part)) return outward;
+    return sf_normalize(
+        sf_add_scaled(outward, part->surface.axis, -sf_part_girth(part, sf_part_along(part, point)).slope));
 }
 
 double sf_part_radius(const sf_part *part) {
-    if (part->surface.type == SF_CONE) return sf_part_section(part, sf_part_middle(part)).radius;
-    return part->surface.type == SF_PLANE ? 0 : part->surface.size[0];
+    if (sf_part_tapers(part)) return sf_part_section(part, sf_part_middle(part)).radius;
+    return is_flat(part) ? 0 : part->surface.size[0];
 }
 
 double sf_part_length(const sf_part *part) {
-    return (part->span[1] - part->span[0]) * (part->surface.type == SF_TORUS ? part->surface.size[1] : 1);
+    return (part->span[1] - part->span[0]) * (sf_part_is_bend(part) ? part->surface.size[1] : 1);
 }
 
 double sf_part_area(const sf_part *part) {
     double radius = sf_part_radius(part), length = sf_part_length(part);
     if (part->outline) return sf_outline_area(part->outline);
-    if (part->surface.type == SF_PLANE) return length * (part->breadth[1] - part->breadth[0]);
-    if (part->surface.type == SF_CONE) length *= hypot(1, part->surface.size[1]);
-    return 2 * SF_PI * radius * (part->surface.type == SF_SPHERE ? 2 * radius : length);
+    if (is_flat(part)) return length * (part->breadth[1] - part->breadth[0]);
+    if (sf_part_tapers(part)) length *= hypot(1, sf_part_girth(part, sf_part_middle(part)).slope);
+    return 2 * SF_PI * radius * (sf_part_has_axis(part) ? length : 2 * radius);
 }
 
 double sf_part_reach(const sf_part *part) {
-    double widest = sf_part_is_straight(part) ? fmax(sf_part_end(part, 0).radius, sf_part_end(part, 1).radius)
-                                              : sf_part_radius(part);
+    double widest = sf_part_radius(part);
+    if (sf_part_tapers(part)) widest = fmax(widest, fmax(sf_part_end(part, 0).radius, sf_part_end(part, 1).radius));
     return hypot(sf_part_length(part), part->breadth[1] - part->breadth[0]) / 2 + widest;
 }
 
 double sf_parts_angle(const sf_part *a, const sf_part *b) {
-    if (a->surface.type == SF_SPHERE) return 0;
+    if (!sf_part_has_axis(a)) return 0;
     return atan2(sf_norm(sf_cross(a->surface.axis, b->surface.axis)), fabs(sf_dot(a->surface.axis, b->surface.axis)));
 }
 

@@ -1,26 +1,43 @@
-/* A part is a surface with bounds, as designed or as built. Its spine is what a change of size leaves in place: the
- * centre line of a tube (a cylinder, cone or torus), the centre of a sphere, and a plane itself. */
+/* A part is a surface with bounds, as designed or as built. Its geometry follows from the kind of its spine, and from
+ * its type's row in the table of shapes. */
 #ifndef SF_RECONSTRUCT_PART_H
 #define SF_RECONSTRUCT_PART_H
 
 #include "core/index/tree.h"
 #include "core/reconstruct/outline.h"
-#include "core/shapes/surface.h"
+#include "core/shapes/shapes.h"
 
 typedef struct {
     sf_surface surface;
     sf_vec3 zero;      /* a unit vector across the axis */
-    double span[2];    /* along a straight tube's axis, in radians from `zero` round a torus's, or along `zero` */
+    double span[2];    /* along a straight tube's axis, in radians from `zero` round a bend's, or along `zero` */
     double breadth[2]; /* of a plane, along axis x zero */
     const sf_outline *outline; /* of a designed plane, within that rectangle; else NULL */
 } sf_part;
 
+static inline sf_spine_kind sf_part_spine(const sf_part *part) {
+    return sf_shape_ops_of(part->surface.type)->spine;
+}
+
+static inline bool sf_part_has_axis(const sf_part *part) {
+    return sf_part_spine(part) != SF_SPINE_POINT;
+}
+
 static inline bool sf_part_is_straight(const sf_part *part) {
-    return part->surface.type == SF_CYLINDER || part->surface.type == SF_CONE;
+    return sf_part_spine(part) == SF_SPINE_LINE;
+}
+
+/* Whether it is a straight tube whose radius changes. */
+static inline bool sf_part_tapers(const sf_part *part) {
+    return sf_shape_ops_of(part->surface.type)->girth;
+}
+
+static inline bool sf_part_is_bend(const sf_part *part) {
+    return sf_part_spine(part) == SF_SPINE_CIRCLE;
 }
 
 static inline bool sf_part_is_tube(const sf_part *part) {
-    return sf_part_is_straight(part) || part->surface.type == SF_TORUS;
+    return sf_part_is_straight(part) || sf_part_is_bend(part);
 }
 
 static inline double sf_part_middle(const sf_part *part) {
@@ -41,12 +58,8 @@ void sf_part_refit(sf_part *part, const sf_surface *surface);
 /* Bounds a part to one or more of the `points`. */
 void sf_part_bound(sf_part *part, const sf_tree_point *points, const uint32_t *chosen, size_t count);
 
-/* A tube's cross-section. */
-typedef struct {
-    sf_vec3 center, direction;
-    double radius;
-} sf_section;
-
+/* Of a tube, at a place along it. Past an apex the radius is negative. */
+sf_girth sf_part_girth(const sf_part *part, double at);
 /* The direction is that in which `at` rises. */
 sf_section sf_part_section(const sf_part *part, double at);
 /* End 0 or 1; the direction leads out of the tube. */

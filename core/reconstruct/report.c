@@ -153,14 +153,14 @@ static void judge_size(judging *judge, const sf_planned *planned, const sf_piece
         return;
     }
     double designed = sf_part_radius(&planned->part), built = sf_part_radius(&piece->part);
-    if (piece->part.surface.type == SF_CONE) { /* as much of it as was seen */
+    if (sf_part_tapers(&piece->part)) { /* as much of it as was seen */
         sf_part placed = sf_part_moved(&planned->part, &judge->motion);
         designed = sf_part_section(&placed, sf_part_along(&placed, sf_part_center(&piece->part))).radius;
     }
     if (fabs(built - designed) > fabs(row->radius_change)) row->radius_change = built - designed;
     if (!is_resized(judge, built - designed, designed, piece->radius_sigma)) return;
     row->status = SF_RESIZED;
-    bool is_pipe = row->element.pipework && piece->part.surface.type != SF_CONE && sf_part_is_tube(&piece->part);
+    bool is_pipe = row->element.pipework && !sf_part_tapers(&piece->part) && sf_part_is_tube(&piece->part);
     if (is_pipe && built > designed && sf_nominal_size(built, 0, judge->assembly->cloud->units).dn == 0 &&
         sf_nominal_size(built, piece->radius_sigma, judge->assembly->cloud->units).dn == 0)
         row->reason = "possibly_insulated";

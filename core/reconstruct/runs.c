@@ -45,8 +45,7 @@ static bool starts_run(const sf_assembly *assembly, const sf_design *design, con
     if (!piece->rigid)
         return link->joints[0] || link->joints[1] || sf_part_length(&piece->part) > 2 * sf_part_radius(&piece->part);
     bool bent = false;
-    for (int end = 0; end < 2; end++)
-        bent |= link->joints[end] && pieces[piece->joined[end]].part.surface.type == SF_TORUS;
+    for (int end = 0; end < 2; end++) bent |= link->joints[end] && sf_part_is_bend(&pieces[piece->joined[end]].part);
     return bent && !design->prior->elements[design->parts[piece->design].element].class_name;
 }
 

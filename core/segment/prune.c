@@ -136,7 +136,7 @@ static bool is_string(const sf_partition *partition, const sf_patch *patch) {
     static const double THINNEST_SIGMAS = 1.8;
     const sf_surface *surface = &patch->surface;
     if (surface->type == SF_PLANE) return false;
-    if (surface->type != SF_CONE) return surface->size[0] < THINNEST_SIGMAS * patch->sigma;
+    if (!sf_shape_ops_of(surface->type)->girth) return surface->size[0] < THINNEST_SIGMAS * patch->sigma;
     double radii = 0;
     for (size_t m = patch->first; m < patch->first + patch->count; m++) {
         sf_vec3 offset = sf_sub(sf_graph_point(partition->graph, partition->members[m]), surface->origin);

@@ -75,6 +75,23 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_CONE, cone->start, sf_normalize(span), {cone->start_radius, slope}};
 }
 
+static sf_girth girth(const double size[2], double h) {
+    return (sf_girth){size[0] + size[1] * h, size[1]};
+}
+
+static void reverse(double size[2]) {
+    size[1] = -size[1];
+}
+
+static sf_course course(const sf_shape *shape) {
+    return (sf_course){.span = {0, sf_distance(shape->cone.start, shape->cone.end)}};
+}
+
+static void store(const sf_surface *surface, const sf_section ends[2], double span, sf_shape *shape) {
+    (void)surface, (void)span;
+    shape->cone = (sf_cone){ends[0].center, ends[1].center, ends[0].radius, ends[1].radius};
+}
+
 static const char *flaw(const sf_shape *shape) {
     const sf_cone *cone = &shape->cone;
     if (sf_distance(cone->start, cone->end) == 0) return "end must differ from start";
@@ -103,4 +120,9 @@ const sf_shape_ops sf_cone_ops = {
     .is_shallow = is_shallow,
     .bound = bound,
     .surface = surface_of,
+    .spine = SF_SPINE_LINE,
+    .girth = girth,
+    .reverse = reverse,
+    .course = course,
+    .store = store,
 };

@@ -74,6 +74,17 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_CYLINDER, tube->start, sf_normalize(sf_sub(tube->end, tube->start)), {tube->radius}};
 }
 
+static sf_course course(const sf_shape *shape) {
+    return (sf_course){.span = {0, sf_distance(shape->cylinder.start, shape->cylinder.end)}};
+}
+
+static void store(const sf_surface *surface, const sf_section ends[2], double span, sf_shape *shape) {
+    (void)surface, (void)span;
+    shape->cylinder.start = ends[0].center;
+    shape->cylinder.end = ends[1].center;
+    shape->cylinder.radius = ends[1].radius;
+}
+
 static const char *flaw(const sf_shape *shape) {
     if (sf_distance(shape->cylinder.start, shape->cylinder.end) == 0) return "end must differ from start";
     return shape->cylinder.radius > 0 ? NULL : "radius must be above 0";
@@ -102,4 +113,7 @@ const sf_shape_ops sf_cylinder_ops = {
     .gauge = gauge,
     .bound = bound,
     .surface = surface_of,
+    .spine = SF_SPINE_LINE,
+    .course = course,
+    .store = store,
 };

@@ -76,4 +76,5 @@ const sf_shape_ops sf_plane_ops = {
     .distinctness = distinctness,
     .bound = bound,
     .surface = surface_of,
+    .spine = SF_SPINE_PLANE,
 };

@@ -5,29 +5,25 @@
 
 #include "core/base/vec.h"
 
-static const sf_shape_ops *const TYPES[SF_SHAPE_TYPES] = {
+const sf_shape_ops *const sf_shape_table[SF_SHAPE_TYPES] = {
     [SF_PLANE] = &sf_plane_ops, [SF_CYLINDER] = &sf_cylinder_ops, [SF_SPHERE] = &sf_sphere_ops,
     [SF_CONE] = &sf_cone_ops,   [SF_TORUS] = &sf_torus_ops,       [SF_CUBOID] = &sf_cuboid_ops,
 };
 
-const sf_shape_ops *sf_shape_ops_of(sf_shape_type type) {
-    return TYPES[type];
-}
-
 const char *sf_shape_name(sf_shape_type type) {
-    return TYPES[type]->name;
+    return sf_shape_table[type]->name;
 }
 
 const sf_field *sf_shape_fields(sf_shape_type type) {
-    return TYPES[type]->fields;
+    return sf_shape_table[type]->fields;
 }
 
 const char *sf_shape_flaw(const sf_shape *shape) {
-    return TYPES[shape->type]->flaw ? TYPES[shape->type]->flaw(shape) : NULL;
+    return sf_shape_table[shape->type]->flaw ? sf_shape_table[shape->type]->flaw(shape) : NULL;
 }
 
 double sf_shape_distance(const sf_shape *shape, sf_vec3 point) {
-    const sf_shape_ops *ops = TYPES[shape->type];
+    const sf_shape_ops *ops = sf_shape_table[shape->type];
     if (ops->distance) return ops->distance(shape, point);
     sf_surface surface = ops->surface(shape);
     return fabs(sf_surface_distance(&surface, point));

@@ -30,6 +30,31 @@ typedef struct {
     double gap;   /* the widest empty space that their sampling explains */
 } sf_support;
 
+/* What a change of a surface's size leaves in place. About a line or a circle the surface is a tube. */
+typedef enum {
+    SF_SPINE_PLANE,  /* the surface itself */
+    SF_SPINE_POINT,  /* the origin, at the distance size[0] */
+    SF_SPINE_LINE,   /* the axis */
+    SF_SPINE_CIRCLE, /* of radius size[1] about the axis, at the distance size[0] */
+} sf_spine_kind;
+
+/* A tube's cross-section. */
+typedef struct {
+    sf_vec3 center, direction;
+    double radius;
+} sf_section;
+
+/* A straight tube's radius at some height, and its growth there for each unit of height. */
+typedef struct {
+    double radius, slope;
+} sf_girth;
+
+/* The part of its spine that a tube takes: heights along a line, or radians round a circle from `zero`. */
+typedef struct {
+    double span[2];
+    sf_vec3 zero;
+} sf_course;
+
 typedef struct {
     const char *name;
     const sf_field *fields;
@@ -60,6 +85,16 @@ typedef struct {
     /* Sets a shape's parameters. */
     sf_status (*bound)(const sf_surface *surface, const sf_support *support, sf_shape *shape);
     sf_surface (*surface)(const sf_shape *shape);
+
+    sf_spine_kind spine;
+    /* Only for a tube about a line, and then only if its radius is not size[0] throughout. */
+    sf_girth (*girth)(const double size[2], double h);
+    /* Only if it matters which way the axis points: changes the sizes to suit the opposite one. */
+    void (*reverse)(double size[2]);
+    /* Only for a tube: where a shape lies on its `surface`. */
+    sf_course (*course)(const sf_shape *shape);
+    /* For all but the plane: sets the parameters that define a shape. A tube's `ends` are `span` apart. */
+    void (*store)(const sf_surface *surface, const sf_section ends[2], double span, sf_shape *shape);
 } sf_shape_ops;
 
 extern const sf_shape_ops sf_plane_ops, sf_cylinder_ops, sf_sphere_ops, sf_cone_ops, sf_torus_ops, sf_cuboid_ops;
@@ -67,7 +102,11 @@ extern const sf_shape_ops sf_plane_ops, sf_cylinder_ops, sf_sphere_ops, sf_cone_
 /* The types below this are surfaces, in order of their number of parameters but for the commoner cylinder. */
 enum { SF_SURFACE_TYPES = SF_CUBOID };
 
-const sf_shape_ops *sf_shape_ops_of(sf_shape_type type);
+extern const sf_shape_ops *const sf_shape_table[SF_SHAPE_TYPES];
+
+static inline const sf_shape_ops *sf_shape_ops_of(sf_shape_type type) {
+    return sf_shape_table[type];
+}
 
 /* A set of types holds each as 1 << its type; the empty set stands for all. */
 static inline bool sf_is_among(unsigned types, sf_shape_type type) {

@@ -72,6 +72,11 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_SPHERE, shape->sphere.center, {0, 0, 1}, {shape->sphere.radius}};
 }
 
+static void store(const sf_surface *surface, const sf_section ends[2], double span, sf_shape *shape) {
+    (void)ends, (void)span;
+    bound(surface, NULL, shape);
+}
+
 static const char *flaw(const sf_shape *shape) {
     return shape->sphere.radius > 0 ? NULL : "radius must be above 0";
 }
@@ -105,4 +110,6 @@ const sf_shape_ops sf_sphere_ops = {
     .is_shallow = is_shallow,
     .bound = bound,
     .surface = surface_of,
+    .spine = SF_SPINE_POINT,
+    .store = store,
 };

@@ -68,6 +68,17 @@ static sf_surface surface_of(const sf_shape *shape) {
     return (sf_surface){SF_TORUS, ring->center, ring->axis, {ring->minor_radius, ring->major_radius}};
 }
 
+static sf_course course(const sf_shape *shape) {
+    const sf_torus *ring = &shape->torus;
+    return (sf_course){{0, ring->sweep_deg * SF_PI / 180}, sf_normalize(sf_reject(ring->start_direction, ring->axis))};
+}
+
+static void store(const sf_surface *surface, const sf_section ends[2], double span, sf_shape *shape) {
+    sf_vec3 start = sf_normalize(sf_sub(ends[0].center, surface->origin));
+    shape->torus = (sf_torus){surface->origin,  surface->axis, surface->size[1],
+                              surface->size[0], start,         fmin(span * 180 / SF_PI, 360)};
+}
+
 /* A tube thicker than its bend, as on a dished head, would pass through the axis, and is cut off there. */
 static void stop_at_axis(const sf_torus *torus, sf_mesh *mesh) {
     for (size_t i = 0; i < mesh->vertex_count; i++) {
@@ -118,4 +129,7 @@ const sf_shape_ops sf_torus_ops = {
     .is_shallow = is_shallow,
     .bound = bound,
     .surface = surface_of,
+    .spine = SF_SPINE_CIRCLE,
+    .course = course,
+    .store = store,
 };

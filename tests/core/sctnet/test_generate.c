@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/sctnet/layers.h"
 #include "core/sctnet/train/example.h"
 #include "core/segment/evidence.h"
 #include "core/shapes/choose.h"
@@ -21,7 +22,7 @@ static bool face_fits_its_type(const sf_example *example, size_t first) {
 }
 
 START_TEST(exact_faces_lie_on_surfaces_of_all_five_types) {
-    int faces[SF_SURFACE_TYPES] = {0}, fitting[SF_SURFACE_TYPES] = {0};
+    int faces[SF_NAMED_TYPES] = {0}, fitting[SF_NAMED_TYPES] = {0};
     for (uint64_t seed = 0; seed < 40; seed++) {
         sf_example *example = NULL;
         ck_assert_int_eq(sf_generate(sf_rng_stream(seed, 0), &samples), SF_OK);
@@ -36,7 +37,7 @@ START_TEST(exact_faces_lie_on_surfaces_of_all_five_types) {
         sf_example_free(example);
     }
     /* The fit itself misses some narrow rings. */
-    for (int type = 0; type < SF_SURFACE_TYPES; type++)
+    for (int type = 0; type < SF_NAMED_TYPES; type++)
         ck_assert_msg(fitting[type] > 0.7 * faces[type], "%d of %d of type %d", fitting[type], faces[type], type);
 }
 END_TEST
