@@ -57,8 +57,10 @@ static account account_of(const sf_partition *partition, size_t index, size_t mo
         }
         double elsewhere = 0, as_clutter = sf_clutter_cost(&graph->locales[point]);
         second_home(partition, patch, point, &elsewhere);
+        /* A refit that sharpens a patch leaves some points far outside its band. They will go, and must not sink it. */
+        double distance = fabs(sf_surface_distance(&patch->surface, sf_graph_point(graph, point)));
         saved += fmin(elsewhere - PICKING_GAIN, as_clutter + sf_membership(own, clutter)) -
-                 sf_patch_cost(patch, sf_surface_distance(&patch->surface, sf_graph_point(graph, point)));
+                 sf_patch_cost(patch, fmin(distance, SF_WIDEST_BAND * patch->sigma));
         precision += as_clutter - patch->log_sigma;
     }
     return (account){saved * patch->count / (double)sampled,

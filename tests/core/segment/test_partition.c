@@ -113,10 +113,24 @@ START_TEST(a_large_plane_takes_a_scrap_that_lies_in_it) {
 }
 END_TEST
 
+/* As a fillet's points are, once a robust refit has found the face beside it. */
+START_TEST(a_few_points_far_outside_its_band_do_not_sink_a_patch) {
+    add_surface(SF_PLANE, (sf_vec3){0, 0, 0}, 0);
+    for (size_t i = 0; i < partition->graph->count; i++) {
+        partition->labels[i] = 0;
+        if (position_of(i).x < 0.1) partition->graph->points[i].at[2] += (float)(50 * NOISE);
+    }
+    ck_assert_int_eq(sf_partition_regroup(partition), SF_OK);
+    ck_assert_int_eq(sf_prune(partition), SF_OK);
+    ck_assert_uint_eq(partition->count, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, stop);
     tcase_add_loop_test(tests, contacts_that_are_kept_are_those_that_listing_afresh_gives, 0, 8);
     tcase_add_loop_test(tests, a_curved_patch_is_dropped_only_if_it_lies_within_the_noise_of_its_plane, 0, 2);
     tcase_add_test(tests, a_large_plane_is_not_shared_out_among_scraps);
+    tcase_add_test(tests, a_few_points_far_outside_its_band_do_not_sink_a_patch);
     tcase_add_test(tests, a_large_plane_takes_a_scrap_that_lies_in_it);
 }
