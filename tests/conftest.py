@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("harness", "export_readers", "spec")
 import postgres_server  # noqa: E402
 import s3_server  # noqa: E402
 from harness import Service  # noqa: E402
+from s3_proxy import Proxy  # noqa: E402
 
 ON_CLUSTER = os.environ.get("STORES") == "cluster"
 
@@ -63,6 +64,12 @@ def s3_variables():
 @pytest.fixture
 def bucket(s3_variables):
     return s3_server.Bucket(s3_variables)
+
+
+@pytest.fixture
+def proxy(bucket):
+    with Proxy(bucket) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

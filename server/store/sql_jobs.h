@@ -44,6 +44,11 @@ sql_visitor sql_keep_ending;
 /* Ends such a write durably. The caller frees the endings. */
 store_status sql_commit_endings(job_store *store, transaction *write, const text *endings);
 
+/* Ends a write whose lease was void, with STORE_CONFLICT. That it came at all shows that its node was paused or cut
+ * off, and did not die, so `acquittal` strikes off the death. That statement closes with SQL_ACQUITTED. */
+store_status sql_refuse_lease(transaction *write, const char *acquittal, const char *id, int attempt);
+#define SQL_ACQUITTED "blamed_attempt = NULL WHERE id = ?1 AND blamed_attempt = ?2"
+
 typedef struct {
     job_visitor *visit;
     void *context;

@@ -7,14 +7,15 @@ enum { FATAL_DEATHS = 2, FATAL_DEATHS_IN_CLUSTER = 4 };
 #define REQUEUED "status = 'queued', revision = next_revision(), started_at = NULL, fraction = 0, stage = NULL "
 #define LEASED "WHERE id = ?1 AND attempt = ?2 AND status = 'running'"
 
-/* Ends a write whose lease was void. That it came at all shows that its node was paused or cut off, and did not die. */
-static store_status refuse(transaction *write, const job_lease *lease) {
-    sql_run(
-        write,
-        "UPDATE jobs SET lone_deaths = lone_deaths - 1, blamed_attempt = NULL WHERE id = ?1 AND blamed_attempt = ?2",
-        SQL_VALUES(SQL_TEXT(lease->job), SQL_INTEGER(lease->attempt)));
+store_status sql_refuse_lease(transaction *write, const char *acquittal, const char *id, int attempt) {
+    sql_run(write, acquittal, SQL_VALUES(SQL_TEXT(id), SQL_INTEGER(attempt)));
     store_status status = transaction_end_lightly(write, STORE_OK);
     return status == STORE_OK ? STORE_CONFLICT : status;
+}
+
+static store_status refuse(transaction *write, const job_lease *lease) {
+    return sql_refuse_lease(write, "UPDATE jobs SET lone_deaths = lone_deaths - 1, " SQL_ACQUITTED, lease->job,
+                            lease->attempt);
 }
 
 static store_status report_progress(job_store *store, const job_lease *lease, sf_progress progress) {

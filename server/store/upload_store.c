@@ -54,14 +54,11 @@ store_status upload_find(database *rows, const char *owner, const char *id, uplo
     return transaction_end(read, found ? STORE_OK : STORE_MISSING);
 }
 
-static store_status change_one(database *rows, const char *statement, const sql_value *values) {
-    transaction *write = database_write(rows);
-    return transaction_end(write, sql_run(write, statement, values) ? STORE_OK : STORE_CONFLICT);
-}
-
 store_status upload_take(database *rows, const upload_writer *writer, int64_t offset) {
-    return change_one(rows, "UPDATE uploads SET writer = ?2 WHERE id = ?1 AND received = ?3",
-                      SQL_VALUES(SQL_TEXT(writer->upload), SQL_TEXT(writer->id), SQL_INTEGER(offset)));
+    transaction *write = database_write(rows);
+    int taken = sql_run(write, "UPDATE uploads SET writer = ?2 WHERE id = ?1 AND received = ?3",
+                        SQL_VALUES(SQL_TEXT(writer->upload), SQL_TEXT(writer->id), SQL_INTEGER(offset)));
+    return transaction_end(write, taken ? STORE_OK : STORE_CONFLICT);
 }
 
 store_status upload_append(database *rows, const upload_writer *writer, const char *key, int64_t size, bool last,
@@ -102,7 +99,7 @@ store_status upload_claim(database *rows, bool even_suspects, upload_visitor *vi
     transaction *write = database_write(rows);
     int found = sql_each(write,
                          "UPDATE uploads SET attempt = attempt + 1, deaths = deaths + held, held = 1, "
-                         "  due_at = now_ms() + ?1 "
+                         "  due_at = now_ms() + ?1, blamed_attempt = CASE WHEN held = 1 THEN attempt ELSE blamed_attempt END "
                          "WHERE id = (SELECT id FROM uploads WHERE due_at <= now_ms() AND " HAS_FILE
                          "  AND (?2 = 1 OR deaths + held = 0) ORDER BY length LIMIT 1" SQL_SKIP_LOCKED
                          ") RETURNING " ROW_COLUMNS,
@@ -113,10 +110,16 @@ store_status upload_claim(database *rows, bool even_suspects, upload_visitor *vi
 
 #define LEASED "WHERE id = ?1 AND attempt = ?2 AND held = 1"
 
+static store_status refuse(transaction *write, const upload_lease *lease) {
+    return sql_refuse_lease(write, "UPDATE uploads SET deaths = deaths - 1, " SQL_ACQUITTED, lease->id, lease->attempt);
+}
+
 static store_status set_due(database *rows, const upload_lease *lease, int delay_ms, bool held) {
-    return change_one(
-        rows, "UPDATE uploads SET due_at = now_ms() + ?3, held = ?4 " LEASED,
+    transaction *write = database_write(rows);
+    int leased = sql_run(
+        write, "UPDATE uploads SET due_at = now_ms() + ?3, held = ?4 " LEASED,
         SQL_VALUES(SQL_TEXT(lease->id), SQL_INTEGER(lease->attempt), SQL_INTEGER(delay_ms), SQL_INTEGER(held)));
+    return leased ? transaction_end(write, STORE_OK) : refuse(write, lease);
 }
 
 store_status upload_renew(database *rows, const upload_lease *lease) {
@@ -158,7 +161,7 @@ store_status upload_finish(database *rows, const upload_lease *lease, const uplo
     transaction *write = write_as(rows, lease->owner);
     if (!sql_run(write, "UPDATE uploads SET due_at = NULL, held = 0 " LEASED,
                  SQL_VALUES(SQL_TEXT(lease->id), SQL_INTEGER(lease->attempt))))
-        return transaction_end(write, STORE_CONFLICT);
+        return refuse(write, lease);
     return end_processing(write, lease->owner, lease->id, outcome);
 }
 

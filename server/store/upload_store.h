@@ -74,7 +74,8 @@ typedef struct {
 /* Leases the shortest upload that is waiting to be read, or whose lease has run out; else STORE_MISSING. A suspect is
  * one that a node has died reading. Like the next two, it need not survive a power loss. */
 store_status upload_claim(database *rows, bool even_suspects, upload_visitor *visit, void *context);
-/* These three give STORE_CONFLICT if the upload was removed or claimed again. */
+/* These three give STORE_CONFLICT if the upload was removed or claimed again, and strike off the death that such a
+ * claim put down to this lease. */
 store_status upload_renew(database *rows, const upload_lease *lease);
 /* Lets it be claimed again after a delay, with no death held against it. */
 store_status upload_postpone(database *rows, const upload_lease *lease, int delay_ms);

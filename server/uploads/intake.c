@@ -75,7 +75,7 @@ static void on_patrol(uv_timer_t *timer) {
     intake *self = timer->data;
     for (reader *place = self->readers; place < self->readers + MAX_READERS; place++)
         if (place->owner && upload_renew(self->shared->storage.rows, &place->reading.lease) == STORE_CONFLICT)
-            sf_task_cancel(place->reading.task);
+            reading_abandon(&place->reading);
     on_wake(&self->wake);
 }
 
@@ -103,7 +103,7 @@ void intake_stop(intake *self) {
     for (reader *place = self->readers; place < self->readers + MAX_READERS; place++) {
         if (!place->owner) continue;
         upload_postpone(self->shared->storage.rows, &place->reading.lease, 0);
-        sf_task_cancel(place->reading.task);
+        reading_abandon(&place->reading);
     }
 }
 

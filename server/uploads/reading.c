@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "api/file.h"
 #include "api/json.h"
@@ -14,6 +15,7 @@ enum {
     RETRY_MS = 2000,
     MOST_RETRY_STEPS = 300,
     MAX_ATTEMPTS = 45, /* about half an hour's, for a fault that waiting is not known to mend */
+    WRITE_AGAIN_MS = 500,
 };
 
 static void take(void *context, const upload_row *upload) {
@@ -30,6 +32,11 @@ static void take(void *context, const upload_row *upload) {
 bool reading_claim(upload_reading *self, service *shared, bool even_suspects) {
     *self = (upload_reading){.shared = shared, .task = sf_task_new(shared->pool)};
     return self->task && upload_claim(shared->storage.rows, even_suspects, take, self) == STORE_OK;
+}
+
+void reading_abandon(upload_reading *self) {
+    self->abandoned = true;
+    sf_task_cancel(self->task);
 }
 
 void reading_release(upload_reading *self) {
@@ -50,6 +57,25 @@ static bool read_file(upload_reading *self, file_reading *found, api_problem *pr
     return read;
 }
 
+/* Whether to write again, after a pause. A lease that was left to run out would count as a death. */
+static bool waits_out(const upload_reading *self, store_status status) {
+    if ((status != STORE_UNAVAILABLE && status != STORE_FULL) || self->abandoned) return false;
+    uv_sleep(WRITE_AGAIN_MS);
+    return true;
+}
+
+static store_status finish(upload_reading *self, const upload_outcome *outcome) {
+    store_status status = STORE_OK;
+    do status = upload_finish(self->shared->storage.rows, &self->lease, outcome);
+    while (status != STORE_FULL && waits_out(self, status));
+    return status;
+}
+
+static void postpone(upload_reading *self) {
+    int delay_ms = MIN(self->lease.attempt, MOST_RETRY_STEPS) * RETRY_MS;
+    while (waits_out(self, upload_postpone(self->shared->storage.rows, &self->lease, delay_ms))) continue;
+}
+
 static store_status fail(upload_reading *self, const api_problem *problem) {
     bool may_pass = api_problem_status(problem) != 422 && problem->kind != API_CRASHED;
     /* However long a store is full or out of reach, the file must not pay for it. */
@@ -60,25 +86,21 @@ static store_status fail(upload_reading *self, const api_problem *problem) {
     }
     char *document = api_dump(api_unread_file_json(self->lease.id, self->request, self->created_at, problem));
     if (!document) return STORE_FAILED;
-    store_status status = upload_finish(self->shared->storage.rows, &self->lease,
-                                        &(upload_outcome){.failed = true, .document = document});
+    store_status status = finish(self, &(upload_outcome){.failed = true, .document = document});
     if (status == STORE_OK) log_line("the upload %s failed: %s", self->lease.id, problem->detail);
     free(document);
     return status;
 }
 
 void reading_run(upload_reading *self) {
-    storage *stores = &self->shared->storage;
     file_reading found = {0};
     api_problem problem;
     bool read = read_file(self, &found, &problem);
-    store_status status = read ? upload_finish(stores->rows, &self->lease,
-                                               &(upload_outcome){false, found.document, found.content, found.points})
+    store_status status = read ? finish(self, &(upload_outcome){false, found.document, found.content, found.points})
                                : fail(self, &problem);
-    if (status != STORE_OK)
-        upload_postpone(stores->rows, &self->lease, MIN(self->lease.attempt, MOST_RETRY_STEPS) * RETRY_MS);
+    if (status != STORE_OK) postpone(self);
     /* The parts of a file that failed, or the cache of one that was deleted meanwhile. */
-    if (!read || status != STORE_OK) storage_discard(stores, self->lease.id);
+    if (!read || status != STORE_OK) storage_discard(&self->shared->storage, self->lease.id);
     free(found.document);
     free(found.content);
 }

@@ -11,10 +11,13 @@ from data_folder import StuckCloud
 from harness import BINARY, FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
 from postgres_server import PASSWORD, new_database, sql
 from relay import Relay
+from s3_proxy import error
 from test_events import follow
 from test_reconstruct import DESIGN, SCAN
+from tus import Upload
 
 EXPOSED = ("--public-url", "https://scans.example")
+PART = "GET .*/[0-9a-f]{32}$"
 
 
 def bearer(secret):
@@ -170,3 +173,24 @@ def test_a_short_outage_fails_no_request_and_loses_no_announcement(cluster, rela
         relay.come_up()
         assert waiting.result()["status"] == "canceled"
     assert [name for _, name, _ in stream] == ["canceled"]
+
+
+def test_a_long_outage_makes_a_node_unready_and_counts_against_no_upload(cluster, relay, proxy, launch):
+    node = launch(env=cluster | proxy.env | {"SCANFIT_DATABASE": relay.url})
+    url, content = cluster["SCANFIT_DATABASE"], ply(box())
+    proxy.faults = {PART: [error(503, "SlowDown")] * 100}  # which holds its reading up until the outage
+    upload = Upload(node, len(content)).add(0, content)
+    eventually(lambda: proxy.count(PART))
+    relay.go_down()
+    proxy.faults = {}
+    eventually((node.data / "scratch" / upload.id).exists)
+    unready = node.send("GET", "/readyz")
+    assert "database" in unready.problem(503, "not-ready") and unready.headers["Retry-After"]
+    node.send("GET", "/v1/jobs").problem(503, "not-ready")
+    assert node.get("/healthz")["status"] == "ok"
+    sql(url, "UPDATE uploads SET due_at = 1")  # as if the outage had outlasted its lease
+    relay.come_up()
+    eventually(lambda: node.send("GET", "/readyz").status == 200)
+    assert upload.file()["points"] == 3000
+    eventually(lambda: sql(url, "SELECT deaths FROM uploads") == [["0"]])
+    assert PASSWORD not in node.log.read_text()

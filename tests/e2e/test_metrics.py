@@ -3,7 +3,7 @@ import shutil
 from data_folder import StuckCloud
 from harness import box, eventually, ply
 from observe import metric, samples
-from s3_proxy import Proxy, error
+from s3_proxy import error
 
 
 def test_metrics_count_requests_and_jobs(launch):
@@ -60,13 +60,11 @@ def test_a_service_that_cannot_write_is_alive_but_not_ready(service):
     assert service.get("/healthz")["status"] == "ok"
 
 
-def test_readiness_asks_the_blob_store(bucket, launch):
-    with Proxy(bucket) as proxy:
-        service = launch("--blobs", bucket.url, env=proxy.env)
-        proxy.faults = {"GET .*/readiness": [error(404, "NoSuchBucket")]}
-        assert "blob store" in service.send("GET", "/readyz").problem(503, "not-ready")
-        assert service.get("/readyz")["status"] == "ok"
-        service.stop()
+def test_readiness_asks_the_blob_store(bucket, proxy, launch):
+    service = launch("--blobs", bucket.url, env=proxy.env)
+    proxy.faults = {"GET .*/readiness": [error(404, "NoSuchBucket")]}
+    assert "blob store" in service.send("GET", "/readyz").problem(503, "not-ready")
+    assert service.get("/readyz")["status"] == "ok"
 
 
 def test_every_node_counts_the_same_queue_and_only_its_own_endings(cluster, launch):

@@ -5,14 +5,8 @@ import numpy as np
 import pytest
 
 from harness import PATIENCE, Service, box, eventually, ply
-from s3_proxy import CUT, Proxy, error
+from s3_proxy import CUT, error
 from test_janitor import sweep_after
-
-
-@pytest.fixture
-def proxy(bucket):
-    with Proxy(bucket) as server:
-        yield server
 
 
 @pytest.fixture

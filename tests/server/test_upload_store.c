@@ -138,6 +138,23 @@ START_TEST(a_lapsed_lease_counts_a_death_and_fences_its_holder) {
 }
 END_TEST
 
+START_TEST(a_node_that_comes_back_clears_its_upload_of_the_death) {
+    add_whole("scan", 5, false);
+    claim("scan");
+    run_test_sql(&stores, "UPDATE uploads SET due_at = 1");
+    claimed held = claim("scan");
+    for (int outages = 0; outages < 3; outages++) {
+        upload_lease cut_off = held.lease;
+        run_test_sql(&stores, "UPDATE uploads SET due_at = 1");
+        held = claim("scan");
+        ck_assert_int_eq(held.deaths, 2); /* the real one, and this */
+        if (outages != 0) ck_assert_int_eq(upload_renew(stores.rows, &cut_off), STORE_CONFLICT);
+        if (outages != 1) ck_assert_int_eq(upload_finish(stores.rows, &cut_off, &READY), STORE_CONFLICT);
+    }
+    ck_assert_int_eq(run_test_sql(&stores, "SELECT 1 FROM uploads WHERE deaths = 1"), 1);
+}
+END_TEST
+
 START_TEST(a_job_is_sized_and_queued_when_its_file_is_ready) {
     add_whole("scan", 5, false);
     add_job("job", "scan");
@@ -200,6 +217,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, only_the_latest_writer_adds_parts);
     tcase_add_test(tests, whole_uploads_are_claimed_once_each_and_shortest_first);
     tcase_add_test(tests, a_lapsed_lease_counts_a_death_and_fences_its_holder);
+    tcase_add_test(tests, a_node_that_comes_back_clears_its_upload_of_the_death);
     tcase_add_test(tests, a_job_is_sized_and_queued_when_its_file_is_ready);
     tcase_add_test(tests, parts_are_released_when_their_file_fails_or_goes);
     tcase_add_test(tests, what_is_unfinished_or_temporary_and_unused_expires);
