@@ -313,7 +313,8 @@ paths:
       description: |
         The last segment of `Location` is the id of a cloud or prior, whose `status` is `processing` until all its bytes
         have come and been read, and then `ready` or `failed`. A job may name it at once, and waits for it. On these
-        paths, `X-HTTP-Method-Override` takes the place of the method.
+        paths, `X-HTTP-Method-Override` takes the place of the method. A 429 if the owner has too many that are
+        `processing`.
       parameters:
         - $ref: "#/components/parameters/TusResumable"
         - {name: Upload-Length, in: header, required: true, schema: {$ref: "#/components/schemas/Count"}}

@@ -42,6 +42,8 @@ static const setting SETTINGS[] = {
      "requests in progress at once"},
     {"--max-queued", "SCANFIT_MAX_QUEUED", "10000", offsetof(settings, max_queued), 1, INT_MAX,
      "jobs that one owner may have waiting"},
+    {"--max-unfinished", "SCANFIT_MAX_UNFINISHED", "2000", offsetof(settings, max_unfinished), 1, INT_MAX,
+     "resumable uploads that one owner may have under way"},
     {"--idle-timeout", "SCANFIT_IDLE_TIMEOUT", "60", offsetof(settings, idle_timeout), 1, MAX_IDLE_SECONDS,
      "seconds that a client may stall"},
     {"--model", "SCANFIT_MODEL", NULL, offsetof(settings, model), 0, 0,

@@ -28,7 +28,7 @@ typedef struct {
     int drain_seconds;
     bool exposed; /* other machines, or any site's pages, can reach the service */
     int port, workers, threads, max_upload_mb, memory_mb;
-    int lease_seconds, max_connections, max_queued;
+    int lease_seconds, max_connections, max_queued, max_unfinished;
     int idle_timeout;          /* seconds */
     const char *webhook_hosts; /* a list with commas, or NULL */
     const char *given_retention;

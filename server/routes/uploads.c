@@ -49,6 +49,16 @@ bool describe_uploads(request *self) {
            reply_count(self, "Tus-Max-Size", (int64_t)self->shared->settings.max_upload_mb * 1000000);
 }
 
+static bool store_upload(request *self, new_upload *upload, upload_state *state) {
+    upload->max_unfinished = self->shared->settings.max_unfinished;
+    store_status status = upload_add(self->shared->storage.rows, upload, state);
+    if (status != STORE_CONFLICT) return store_succeeded(status, &self->problem);
+    return api_fail(&self->problem, API_QUEUE_FULL,
+                    "this owner has %d unfinished uploads, which is the limit; finish or delete the clouds and priors "
+                    "that are processing, or raise --max-unfinished",
+                    upload->max_unfinished);
+}
+
 static bool add_upload(request *self, new_upload *upload, const upload_metadata *said, upload_state *state) {
     char *asked = api_dump(json_incref(said->request));
     char *document = api_dump(api_unread_file_json(self->id, said->request, upload->created_at, NULL));
@@ -56,7 +66,7 @@ static bool add_upload(request *self, new_upload *upload, const upload_metadata 
         .id = self->id, .owner = self->owner, .kind = said->kind->name, .request = asked, .document = document};
     upload->temporary = said->temporary;
     bool added = asked && document
-                     ? store_succeeded(upload_add(self->shared->storage.rows, upload, state), &self->problem)
+                     ? store_upload(self, upload, state)
                      : api_fail_memory(&self->problem);
     free(asked);
     free(document);

@@ -15,6 +15,7 @@ static const char FILES[] =
     "  status TEXT NOT NULL DEFAULT 'ready', points BIGINT NOT NULL DEFAULT 0, idle_since BIGINT,"
     "  came_with_job BIGINT NOT NULL, request TEXT NOT NULL, document TEXT NOT NULL, content TEXT);"
     "CREATE INDEX idle_files ON files (idle_since);"
+    "CREATE INDEX processing_files ON files (owner) WHERE status = 'processing';"
     "CREATE INDEX files_of_owner ON files (owner, kind, position);";
 
 static const char JOBS[] =

@@ -30,10 +30,24 @@ static void note_if_whole(transaction *write, const char *id, upload_state *stat
              SQL_VALUES(SQL_TEXT(id)), keep_state, state);
 }
 
+/* The owner's lock puts a write wholly before or after the adding of another upload, or of a job. */
+static transaction *write_as(database *rows, const char *owner) {
+    transaction *write = database_write(rows);
+    transaction_lock(write, owner);
+    return write;
+}
+
+static bool has_too_many(transaction *write, const new_upload *upload) {
+    return upload->max_unfinished > 0 &&
+           sql_run(write, "SELECT 1 FROM files WHERE owner = ?1 AND status = 'processing' LIMIT 1 OFFSET ?2",
+                   SQL_VALUES(SQL_TEXT(upload->file.owner), SQL_INTEGER(upload->max_unfinished - 1)));
+}
+
 store_status upload_add(database *rows, const new_upload *upload, upload_state *state) {
     const char *id = upload->file.id;
     *state = (upload_state){0};
-    transaction *write = database_write(rows);
+    transaction *write = write_as(rows, upload->file.owner);
+    if (has_too_many(write, upload)) return transaction_end(write, STORE_CONFLICT);
     sql_insert_file(write, &upload->file, upload->temporary);
     sql_run(write, "UPDATE files SET status = 'processing' WHERE id = ?1", SQL_VALUES(SQL_TEXT(id)));
     sql_each(write,
@@ -128,13 +142,6 @@ store_status upload_renew(database *rows, const upload_lease *lease) {
 
 store_status upload_postpone(database *rows, const upload_lease *lease, int delay_ms) {
     return set_due(rows, lease, delay_ms, false);
-}
-
-/* The owner's lock puts this wholly before or after the adding of a job that names the file. */
-static transaction *write_as(database *rows, const char *owner) {
-    transaction *write = database_write(rows);
-    transaction_lock(write, owner);
-    return write;
 }
 
 #define STAGE_NOW WAITING_STAGE("jobs.id")

@@ -31,6 +31,7 @@ typedef struct {
     int64_t length, created_at;
     const char *metadata; /* the client's own text */
     bool temporary;       /* the file goes with the last job that uses it, and expires until one does */
+    int max_unfinished;   /* of the owner's uploads, until they have been read; 0 for no limit */
 } new_upload;
 
 /* One request's right to add to an upload. The latest to ask has it, so a dead connection locks nobody out. */
@@ -39,6 +40,7 @@ typedef struct {
     char id[ID_SIZE];
 } upload_writer;
 
+/* STORE_CONFLICT if the owner has too many. */
 store_status upload_add(database *rows, const new_upload *upload, upload_state *state);
 store_status upload_find(database *rows, const char *owner, const char *id, upload_state *state);
 /* STORE_CONFLICT unless the upload stands at `offset`. It need not survive a power loss. */

@@ -8,6 +8,7 @@ from harness import FORM, PATIENCE, WAIT, Service, box, eventually, form, ply
 from observe import log_lines, metric
 from owners import tokens
 from raw_client import begin, finish, head, pull_cable
+from tus import TUS, Upload, create
 
 
 def in_use(service, limit):
@@ -114,6 +115,20 @@ def test_a_full_queue_refuses_only_its_owner_and_before_a_large_form_is_read(lau
         service.send("POST", f"{job['links']['self']}/cancel").json(200)
     service.send("POST", "/v1/jobs", small, FORM).json(202)
     stuck.free_worker()
+
+
+def test_an_owner_has_only_so_many_unfinished_uploads(launch):
+    service, file = launch("--max-unfinished", "2"), ply(box())
+    service.headers, bob = tokens(service, "ann", "bob")
+    first = Upload(service, len(file))
+    with ThreadPoolExecutor(8) as clients:
+        second, *refused = sorted(clients.map(lambda _: create(service, 10), range(8)), key=lambda r: r.status)
+    for reply in refused:
+        assert_told_to_retry(reply, "queue-full")
+    assert len(service.get("/v1/clouds")["items"]) == 2 and create(service, 10, "", bob).status == 201
+    first.add(0, file).file()
+    assert service.send("DELETE", second.headers["Location"], None, TUS).status == 204
+    assert [create(service, 10).status for _ in range(3)] == [201, 201, 429]
 
 
 class FewFiles(Service):

@@ -26,7 +26,8 @@ static void tear_down(void) {
 
 static void add(const char *id, int64_t length, bool temporary) {
     file_row file = {.id = id, .owner = "ann", .kind = "cloud", .request = "{}", .document = "{}"};
-    ck_assert_int_eq(upload_add(stores.rows, &(new_upload){file, length, 1, "name YQ==", temporary}, &state), STORE_OK);
+    new_upload upload = {file, length, 1, "name YQ==", .temporary = temporary};
+    ck_assert_int_eq(upload_add(stores.rows, &upload, &state), STORE_OK);
 }
 
 static void add_whole(const char *id, int64_t length, bool temporary) {
