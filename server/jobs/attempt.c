@@ -8,6 +8,7 @@
 #include "api/result.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
+#include "server/jobs/stored_file.h"
 
 enum { RETRY_MS = 500, LABELS_KEY_SIZE = ID_SIZE + sizeof "-2147483648.labels" };
 
@@ -56,6 +57,15 @@ static sf_status fit_caches(attempt *self, const api_job *job, api_job_means mea
     return status;
 }
 
+/* A job starts as soon as one of its files fails, when those that it opens first may still be on their way. */
+static bool no_cloud_has_failed(const attempt *self, const api_job *job, api_problem *problem) {
+    if (job->clouds.count == 1 && !job->prior) return true;
+    for (size_t i = 0; i < job->clouds.count; i++)
+        if (!stored_file_has_not_failed(self->shared, &CLOUD_FILES, self->owner, job->clouds.ids[i], problem))
+            return false;
+    return true;
+}
+
 static sf_model *fit(attempt *self, spool *labels, api_problem *problem) {
     json_t *request = self->owner && self->request ? json_loads(self->request, 0, NULL) : NULL;
     if (!request) {
@@ -64,7 +74,7 @@ static sf_model *fit(attempt *self, spool *labels, api_problem *problem) {
     }
     api_job job;
     sf_model *prior = NULL, *model = NULL;
-    if (api_read_job(request, &job, problem) &&
+    if (api_read_job(request, &job, problem) && no_cloud_has_failed(self, &job, problem) &&
         (!job.prior || prior_load(self->shared, self->owner, job.prior, &prior, problem))) {
         api_job_means means = {
             .prior = prior, .network = self->shared->network, .memory = self->memory, .labels_file = labels->fd};

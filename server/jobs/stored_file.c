@@ -46,6 +46,14 @@ static bool find(service *shared, const file_kind *kind, const char *owner, cons
     return found;
 }
 
+bool stored_file_has_not_failed(service *shared, const file_kind *kind, const char *owner, const char *id,
+                                api_problem *problem) {
+    file_copy copy = {0};
+    bool found = find(shared, kind, owner, id, &copy, problem);
+    json_decref(copy.request);
+    return found || problem->kind == API_PROCESSING;
+}
+
 bool stored_file_text(service *shared, const file_kind *kind, const char *owner, const char *id, text *json,
                       api_problem *problem) {
     file_copy copy = {.whole = json};

@@ -5,6 +5,9 @@
 #include "server/base/text.h"
 #include "server/jobs/file_kind.h"
 
+/* Unlike the others, this lets one pass that is still processing. */
+bool stored_file_has_not_failed(service *shared, const file_kind *kind, const char *owner, const char *id,
+                                api_problem *problem);
 /* The document with its content, as JSON. The caller frees the text, even after a failure. */
 bool stored_file_text(service *shared, const file_kind *kind, const char *owner, const char *id, text *json,
                       api_problem *problem);

@@ -113,7 +113,7 @@ typedef struct {
     bool queue_is_full;   /* after STORE_CONFLICT */
 } added_job;
 
-/* A queued job waits in one of these once its files are ready. */
+/* A queued job waits in one of these once its files are ready, or one has failed. */
 typedef enum { LANE_INTERRUPTED, LANE_LARGE, LANE_SMALL, JOB_LANES } job_lane;
 
 /* The largest estimate in the small lane. A job's memory is a fair measure of its time, and these end in moments. */

@@ -3,7 +3,10 @@
  */
 #include "server/store/sql_jobs.h"
 
-#define INPUTS "FROM job_inputs JOIN files ON files.id = job_inputs.file WHERE job_inputs.job = jobs.id"
+/* A job with a failed file only has to say so, which should not wait behind large ones. */
+#define ESTIMATE \
+    "(SELECT CASE " WORST_STATUS " WHEN 'failed' THEN 0 ELSE memory_fixed + CAST(sum(files.points * CASE files.kind " \
+    "  WHEN 'prior' THEN memory_per_prior_shape ELSE memory_per_point END) AS BIGINT) END " FILES_OF("jobs.id") ")"
 #define QUEUED_IN(lane) "FROM jobs WHERE status = 'queued' AND lane = " lane
 #define FIRST " ORDER BY turn, position LIMIT 1"
 /* Both in the lane ?3: for a job of the owner ?4, and within ?4 bytes. */
@@ -22,10 +25,8 @@ static void keep_sized_job(void *context, sql_row *row) {
 void sql_line_up_jobs(transaction *write, const char *owner) {
     sized_job job;
     while (sql_each(write,
-                    "SELECT position, memory_fixed + (SELECT CAST(sum(files.points * CASE WHEN files.kind = 'prior' "
-                    "  THEN memory_per_prior_shape ELSE memory_per_point END) AS BIGINT) " INPUTS ") "
-                    "FROM jobs WHERE status = 'queued' AND owner = ?1 AND lane IS NULL "
-                    "AND NOT EXISTS (SELECT 1 " INPUTS " AND files.status = 'processing') ORDER BY position LIMIT 1",
+                    "SELECT position, " ESTIMATE " FROM jobs WHERE status = 'queued' AND owner = ?1 AND lane IS NULL "
+                    "AND stage IS NULL ORDER BY position LIMIT 1",
                     SQL_VALUES(SQL_TEXT(owner)), keep_sized_job, &job))
         sql_run(write, "UPDATE jobs SET memory = ?2, lane = ?3, turn = " NEXT_TURN " WHERE position = ?1",
                 SQL_VALUES(SQL_INTEGER(job.position), SQL_INTEGER(job.memory),

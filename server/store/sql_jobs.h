@@ -23,17 +23,18 @@ void sql_leases_provide(job_store *store);
 void sql_endings_provide(job_store *store);
 
 void sql_insert_file(transaction *write, const file_row *file, bool came_with_job);
-/* Gives an estimate, a lane and a turn to the owner's jobs that have none and whose files are ready. Call it, under the
- * owner's lock, after adding a job or making a file ready. */
+/* Gives an estimate, a lane and a turn to the owner's jobs that have none and wait for no file. Call it, under the
+ * owner's lock, after adding a job or ending a file's processing. */
 void sql_line_up_jobs(transaction *write, const char *owner);
 
 #define JOB_COLUMNS                                                                                                  \
     "id, owner, request, status, fraction, coalesce(stage, status), created_at, started_at, finished_at, position, " \
     "revision, attempt, memory, labels, error, (SELECT state FROM deliveries WHERE deliveries.job = jobs.id)"
-/* The stage of a queued job: NULL, unless one of its files is still processing. */
-#define WAITING_STAGE(job)                                                                  \
-    "(SELECT 'waiting for files' FROM job_inputs JOIN files ON files.id = job_inputs.file " \
-    "WHERE job_inputs.job = " job " AND files.status = 'processing' LIMIT 1)"
+#define FILES_OF(job) "FROM job_inputs JOIN files ON files.id = job_inputs.file WHERE job_inputs.job = " job
+/* Failed, processing and ready sort in that order. */
+#define WORST_STATUS "min(files.status)"
+/* The stage of a queued job: NULL, unless one of its files is still processing and none has failed. */
+#define WAITING_STAGE(job) "(SELECT CASE " WORST_STATUS " WHEN 'processing' THEN 'waiting for files' END " FILES_OF(job) ")"
 /* Assignments that go with a final status. */
 #define ENDED "revision = next_revision(), finished_at = now_ms(), stage = NULL "
 

@@ -218,6 +218,16 @@ def test_an_upload_that_cannot_be_read_fails_with_its_jobs(service, kind, conten
     eventually(lambda: len(leftovers(service)) == 2)  # the good cloud and its cache
 
 
+@pytest.mark.parametrize("bad", [0, 1, 2])
+def test_a_job_fails_with_one_upload_and_does_not_wait_for_its_others(service, bad):
+    uploads = [Upload(service, 2, kind=kind) for kind in ("cloud", "cloud", "prior")]
+    request = {"type": "reconstruct", "cloud": [upload.id for upload in uploads[:2]], "prior": uploads[2].id}
+    early = service.send("POST", "/v1/jobs", request).json(202)
+    error = uploads[bad].add(0, b"{}").file()["error"]
+    for job in (service.wait(early), service.send("POST", "/v1/jobs", request, WAIT).json(201)):
+        assert job["error"]["detail"].endswith(f"{uploads[bad].id}: {error['detail']}")
+
+
 def stick(service, content):
     """A whole upload whose reading never ends, as its first part is a pipe. Also gives a function that mends that."""
     needs_data_folder(service)
