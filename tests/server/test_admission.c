@@ -58,15 +58,43 @@ START_TEST(an_interrupted_job_waits_for_an_idle_node_and_keeps_it) {
 }
 END_TEST
 
-START_TEST(a_lone_worker_takes_small_jobs_first) {
+START_TEST(a_lone_worker_takes_small_jobs_until_they_add_up_to_the_large_one) {
     admission node = {.workers = 1, .memory = 64 * GIB};
-    ck_assert_int_eq(start_next(&node, heads(0, GIB, SMALL)), LANE_SMALL);
-    admission_end(&node, LANE_SMALL, SMALL);
-    ck_assert_int_eq(start_next(&node, heads(0, GIB, 0)), LANE_LARGE);
+    for (int rounds = 0; rounds < 2; rounds++) {
+        for (uint64_t taken = 0; taken < GIB; taken += SMALL) {
+            ck_assert_int_eq(start_next(&node, heads(0, GIB, SMALL)), LANE_SMALL);
+            admission_end(&node, LANE_SMALL, SMALL);
+        }
+        ck_assert_int_eq(start_next(&node, heads(0, GIB, SMALL)), LANE_LARGE);
+        admission_end(&node, LANE_LARGE, GIB);
+    }
 }
 END_TEST
 
 enum { MOST_WORKERS = 6, STEPS = 2000 };
+
+/* Both lanes are always full, and the oldest job ends whenever no other can start. */
+START_TEST(neither_lane_starves_on_any_node) {
+    const uint64_t large_sizes[] = {SMALL + 1, 3 * SMALL, 100 * GIB}, small_sizes[] = {SMALL / 8, SMALL};
+    for (uint64_t memory = SMALL / 2; memory <= 8 * SMALL; memory += SMALL / 4) {
+        admission node = {.workers = 1 + _i / 6, .memory = memory};
+        job_lane_heads waiting = heads(0, large_sizes[_i % 3], small_sizes[_i % 2]);
+        int started[STEPS], first = 0, end = 0, lately[JOB_LANES] = {0};
+        for (int step = 0; step < STEPS; step++) {
+            int lane = start_next(&node, waiting);
+            if (lane != NOTHING) {
+                started[end++] = lane;
+                lately[lane] += step > STEPS / 2;
+                continue;
+            }
+            ck_assert_int_lt(first, end);
+            lane = started[first++];
+            admission_end(&node, (job_lane)lane, waiting.memory[lane]);
+        }
+        ck_assert_msg(lately[LANE_LARGE] && lately[LANE_SMALL], "one starves with %d MiB", (int)(memory >> 20));
+    }
+}
+END_TEST
 
 START_TEST(what_runs_always_fits_and_an_idle_node_always_starts) {
     sf_rng rng = sf_rng_stream(1, (uint64_t)_i);
@@ -100,6 +128,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_job_larger_than_the_memory_runs_and_leaves_room_for_a_small_one);
     tcase_add_test(tests, a_stream_of_small_jobs_does_not_starve_a_large_one);
     tcase_add_test(tests, an_interrupted_job_waits_for_an_idle_node_and_keeps_it);
-    tcase_add_test(tests, a_lone_worker_takes_small_jobs_first);
+    tcase_add_test(tests, a_lone_worker_takes_small_jobs_until_they_add_up_to_the_large_one);
+    tcase_add_loop_test(tests, neither_lane_starves_on_any_node, 0, 6 * MOST_WORKERS);
     tcase_add_loop_test(tests, what_runs_always_fits_and_an_idle_node_always_starts, 0, 4 * MOST_WORKERS);
 }
