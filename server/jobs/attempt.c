@@ -1,11 +1,14 @@
 #include "server/jobs/attempt.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <uv.h>
 
 #include "api/json.h"
 #include "api/result.h"
+#include "server/base/clock.h"
+#include "server/base/log.h"
 #include "server/jobs/clouds.h"
 #include "server/jobs/priors.h"
 #include "server/jobs/stored_file.h"
@@ -97,14 +100,28 @@ static bool waits_out(attempt *self, store_status status) {
 
 static void requeue(attempt *self) {
     job_store *jobs = self->shared->storage.jobs;
+    self->gave_back = !self->abandoned;
+    if (self->gave_back) log_line("the job %s goes back in the queue, as a store is out of reach", self->lease.job);
     for (store_status status = STORE_UNAVAILABLE; waits_out(self, status);) status = jobs->release(jobs, &self->lease);
 }
 
-/* A node cannot see that a bucket is full before it has run a job, so it would fail the whole queue in turn. */
+/* A node cannot tell whether others reach the bucket. So it holds a result for as long as that took to make, which
+ * wastes at most as much again either way, and for at least a lease. */
+static int64_t hold_until(const attempt *self) {
+    if (!self->shared->settings.database) return INT64_MAX;
+    int64_t now = clock_steady_ms();
+    return now + MAX(now - self->began_at, self->shared->storage.jobs->lease_ms);
+}
+
 static store_status put_labels(attempt *self, const char *key, spool *labels) {
     blob_store *blobs = self->shared->storage.blobs;
-    store_status status = blobs->put(blobs, key, labels);
-    return status == STORE_FULL && self->shared->settings.blobs ? STORE_UNAVAILABLE : status;
+    for (int64_t deadline = hold_until(self);;) {
+        store_status status = blobs->put(blobs, key, labels);
+        if (status == STORE_UNAVAILABLE && clock_steady_ms() >= deadline) return status;
+        /* A node cannot see that a bucket is full before it has run a job, so it would fail the whole queue in turn. */
+        if (status == STORE_FULL && self->shared->settings.blobs) status = STORE_UNAVAILABLE;
+        if (!waits_out(self, status)) return status;
+    }
 }
 
 /* Returns whether the job needs no other outcome. */
@@ -114,9 +131,7 @@ static bool store_success(attempt *self, const sf_model *model, spool *labels, a
     if (!result) return api_fail_memory(problem);
     char key[LABELS_KEY_SIZE];
     snprintf(key, sizeof key, "%s-%d.labels", self->lease.job, self->lease.attempt);
-    store_status status = STORE_OK;
-    do status = put_labels(self, key, labels);
-    while (waits_out(self, status));
+    store_status status = put_labels(self, key, labels);
     if (status == STORE_OK) {
         do status = stores->jobs->finish(stores->jobs, &self->lease, &(job_outcome){result, key, NULL});
         while (waits_out(self, status));
@@ -141,6 +156,7 @@ static void store_failure(attempt *self, const api_problem *problem) {
 void attempt_run(attempt *self) {
     api_problem problem;
     spool *labels = NULL;
+    self->began_at = clock_steady_ms();
     bool begun = store_succeeded(spool_new(self->shared->storage.scratch, &labels), &problem);
     sf_model *model = begun ? fit(self, labels, &problem) : NULL;
     bool stored = model && store_success(self, model, labels, &problem);

@@ -13,6 +13,8 @@ typedef struct {
     uint64_t memory;       /* bytes granted to this run; a cloud that needs more is thinned */
     sf_task *task;
     atomic_bool abandoned;
+    int64_t began_at; /* steady milliseconds */
+    bool gave_back;   /* the run put the job back in the queue, as a store was out of reach */
 } attempt;
 
 /* Split in two, so that nothing can fail between a claim and its run. */

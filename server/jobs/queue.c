@@ -35,6 +35,7 @@ struct queue {
     admission load;
     atomic_bool any_canceled;
     bool claiming;
+    uint64_t rests_until; /* the loop's milliseconds */
 };
 
 /* A report is also how a node learns that a job is no longer its own. */
@@ -77,6 +78,9 @@ static void after_work(uv_work_t *request, int status) {
     queue *self = job->owner;
     LIST_REMOVE(job, link);
     admission_end(&self->load, job->lane, job->estimate);
+    /* Or else this node would take the job again before one that reaches the stores could. */
+    if (job->attempt.gave_back && self->shared->settings.database)
+        self->rests_until = uv_now(self->wake.loop) + (uint64_t)self->shared->storage.jobs->lease_ms;
     free_job(job);
     if (queue_is_idle(self)) uv_timer_stop(&self->progress);
     fill_workers(self);
@@ -125,7 +129,7 @@ static bool start_next(queue *self) {
 }
 
 static void fill_workers(queue *self) {
-    while (self->claiming && start_next(self)) continue;
+    while (self->claiming && uv_now(self->wake.loop) >= self->rests_until && start_next(self)) continue;
 }
 
 static void on_wake(uv_async_t *wake) {

@@ -194,3 +194,15 @@ def test_a_long_outage_makes_a_node_unready_and_counts_against_no_upload(cluster
     assert upload.file()["points"] == 3000
     eventually(lambda: sql(url, "SELECT deaths FROM uploads") == [["0"]])
     assert PASSWORD not in node.log.read_text()
+
+
+def test_a_worker_that_alone_loses_the_bucket_leaves_its_job_to_another(cluster, proxy, launch):
+    env = cluster | {"SCANFIT_LEASE_SECONDS": "1"}
+    api = launch("--role", "api", env=env)
+    cut_off = launch("--role", "worker", env=env | proxy.env)
+    proxy.faults = {"PUT .*labels": [error(400, "ExpiredToken")] * 1000}
+    job = api.submit("cuboid", api.upload(ply(box())))
+    eventually(lambda: proxy.count("PUT .*labels"))
+    launch("--role", "worker", env=env)
+    assert api.wait(job)["status"] == "succeeded" and len(api.labels(job)) == 3000
+    assert f"{job['id']} goes back in the queue" in cut_off.log.read_text()
