@@ -65,9 +65,7 @@ static bool add_upload(request *self, new_upload *upload, const upload_metadata 
     upload->file = (file_row){
         .id = self->id, .owner = self->owner, .kind = said->kind->name, .request = asked, .document = document};
     upload->temporary = said->temporary;
-    bool added = asked && document
-                     ? store_upload(self, upload, state)
-                     : api_fail_memory(&self->problem);
+    bool added = asked && document ? store_upload(self, upload, state) : api_fail_memory(&self->problem);
     free(asked);
     free(document);
     return added;

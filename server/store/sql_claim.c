@@ -4,7 +4,7 @@
 #include "server/store/sql_jobs.h"
 
 /* A job with a failed file only has to say so, which should not wait behind large ones. */
-#define ESTIMATE \
+#define ESTIMATE                                                                                                      \
     "(SELECT CASE " WORST_STATUS " WHEN 'failed' THEN 0 ELSE memory_fixed + CAST(sum(files.points * CASE files.kind " \
     "  WHEN 'prior' THEN memory_per_prior_shape ELSE memory_per_point END) AS BIGINT) END " FILES_OF("jobs.id") ")"
 #define QUEUED_IN(lane) "FROM jobs WHERE status = 'queued' AND lane = " lane

@@ -34,7 +34,8 @@ void sql_line_up_jobs(transaction *write, const char *owner);
 /* Failed, processing and ready sort in that order. */
 #define WORST_STATUS "min(files.status)"
 /* The stage of a queued job: NULL, unless one of its files is still processing and none has failed. */
-#define WAITING_STAGE(job) "(SELECT CASE " WORST_STATUS " WHEN 'processing' THEN 'waiting for files' END " FILES_OF(job) ")"
+#define WAITING_STAGE(job) \
+    "(SELECT CASE " WORST_STATUS " WHEN 'processing' THEN 'waiting for files' END " FILES_OF(job) ")"
 /* Assignments that go with a final status. */
 #define ENDED "revision = next_revision(), finished_at = now_ms(), stage = NULL "
 

@@ -111,14 +111,14 @@ static void visit_upload(void *context, sql_row *row) {
 
 store_status upload_claim(database *rows, bool even_suspects, upload_visitor *visit, void *context) {
     transaction *write = database_write(rows);
-    int found = sql_each(write,
-                         "UPDATE uploads SET attempt = attempt + 1, deaths = deaths + held, held = 1, "
-                         "  due_at = now_ms() + ?1, blamed_attempt = CASE WHEN held = 1 THEN attempt ELSE blamed_attempt END "
-                         "WHERE id = (SELECT id FROM uploads WHERE due_at <= now_ms() AND " HAS_FILE
-                         "  AND (?2 = 1 OR deaths + held = 0) ORDER BY length LIMIT 1" SQL_SKIP_LOCKED
-                         ") RETURNING " ROW_COLUMNS,
-                         SQL_VALUES(SQL_INTEGER(UPLOAD_LEASE_MS), SQL_INTEGER(even_suspects)), visit_upload,
-                         &(upload_call){visit, context});
+    int found = sql_each(
+        write,
+        "UPDATE uploads SET attempt = attempt + 1, deaths = deaths + held, held = 1, "
+        "  due_at = now_ms() + ?1, blamed_attempt = CASE WHEN held = 1 THEN attempt ELSE blamed_attempt END "
+        "WHERE id = (SELECT id FROM uploads WHERE due_at <= now_ms() AND " HAS_FILE
+        "  AND (?2 = 1 OR deaths + held = 0) ORDER BY length LIMIT 1" SQL_SKIP_LOCKED ") RETURNING " ROW_COLUMNS,
+        SQL_VALUES(SQL_INTEGER(UPLOAD_LEASE_MS), SQL_INTEGER(even_suspects)), visit_upload,
+        &(upload_call){visit, context});
     return transaction_end(write, found ? STORE_OK : STORE_MISSING);
 }
 
@@ -130,9 +130,9 @@ static store_status refuse(transaction *write, const upload_lease *lease) {
 
 static store_status set_due(database *rows, const upload_lease *lease, int delay_ms, bool held) {
     transaction *write = database_write(rows);
-    int leased = sql_run(
-        write, "UPDATE uploads SET due_at = now_ms() + ?3, held = ?4 " LEASED,
-        SQL_VALUES(SQL_TEXT(lease->id), SQL_INTEGER(lease->attempt), SQL_INTEGER(delay_ms), SQL_INTEGER(held)));
+    int leased =
+        sql_run(write, "UPDATE uploads SET due_at = now_ms() + ?3, held = ?4 " LEASED,
+                SQL_VALUES(SQL_TEXT(lease->id), SQL_INTEGER(lease->attempt), SQL_INTEGER(delay_ms), SQL_INTEGER(held)));
     return leased ? transaction_end(write, STORE_OK) : refuse(write, lease);
 }
 
