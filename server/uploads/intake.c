@@ -96,7 +96,7 @@ void intake_wake(intake *self) {
     uv_async_send(&self->wake);
 }
 
-/* The lease goes first, so that the canceled reading cannot fail the file. */
+/* The lease goes first, so that other nodes need not wait for the reading to end. */
 void intake_stop(intake *self) {
     self->stopping = true;
     uv_timer_stop(&self->patrol);

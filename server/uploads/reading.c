@@ -77,6 +77,7 @@ static void postpone(upload_reading *self) {
 }
 
 static store_status fail(upload_reading *self, const api_problem *problem) {
+    if (self->abandoned) return STORE_CONFLICT;
     bool may_pass = api_problem_status(problem) != 422 && problem->kind != API_CRASHED;
     /* However long a store is full or out of reach, the file must not pay for it. */
     bool will_pass = problem->kind == API_NOT_READY || api_problem_status(problem) == 507;
