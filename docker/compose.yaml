@@ -18,6 +18,9 @@ x-settings: &settings
   SCANFIT_MAX_UPLOAD_MB:
   SCANFIT_THREADS:
   SCANFIT_WORKERS:
+  SCANFIT_MEMORY_MB:
+  SCANFIT_WEBHOOK_HOSTS:
+  SCANFIT_RETENTION:
 
 # PostgreSQL and the nodes refuse to start without the secret.
 x-s3-key: &s3-key
