@@ -95,6 +95,9 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libsupport.a $(BUILD)/libservi
 # The reference compressor checks the streaming LZF decoder.
 $(BUILD)/tests/core/formats/test_binary: CORE_LIBS += -llzf
 
+ALLOCATORS := malloc calloc realloc reallocarray posix_memalign strdup asprintf
+$(BUILD)/tests/core/test_allocations: CORE_LIBS += $(ALLOCATORS:%=-Wl,--wrap=%)
+
 run:
 	@scripts/setup build run
 	@scripts/setup-laszip || true
