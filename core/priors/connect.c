@@ -1,7 +1,7 @@
 /* Connections between shapes: wherever pipework meets end to end, at the tees inside an element, and for each two
  * elements that the file says are joined. */
 #include "core/priors/design.h"
-#include "core/priors/geometry/pairs.h"
+#include "core/priors/geometry/overlaps.h"
 
 /* Ends meet if they are within this share of the smaller radius, and face each other to within 25 degrees. */
 static const double MEETING = 0.25, FACING = -0.9;

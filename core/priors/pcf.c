@@ -1,7 +1,7 @@
 /* The Piping Component File of ISOGEN. A component is a keyword at the start of a line, and its attributes follow. It
  * gives centre lines and nominal bores, so only pipes, bends, tees and reducers have a known surface. */
 #include "core/priors/design.h"
-#include "core/priors/geometry/pairs.h"
+#include "core/priors/geometry/overlaps.h"
 #include "core/priors/lines.h"
 #include "core/shapes/nominal.h"
 

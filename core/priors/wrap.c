@@ -1,6 +1,6 @@
 /* Some exporters write insulation as an element of its own, and do not say whose it is. */
 #include "core/priors/design.h"
-#include "core/priors/geometry/pairs.h"
+#include "core/priors/geometry/overlaps.h"
 
 typedef struct {
     uint32_t entry;

@@ -1,6 +1,6 @@
 #include "core/priors/geometry/tidy.h"
 
-#include "core/priors/geometry/pairs.h"
+#include "core/priors/geometry/overlaps.h"
 
 /* Places and radii within this share of the radius are the same. Surfaces fitted to splines differ by up to half. */
 static const double SAME = 0.01;

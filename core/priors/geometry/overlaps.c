@@ -1,6 +1,6 @@
 /* A tree of boxes around the balls is compared with itself. Each node is halved in space, not in number, so a stray
- * ball far away costs one level. */
-#include "core/priors/geometry/pairs.h"
+ * ball far away costs one level. index/balls.h will not do: it is in floats, and keeps to no allowance. */
+#include "core/priors/geometry/overlaps.h"
 
 enum {
     LEAF_BALLS = 12, /* testing all pairs of so few costs less than a level more */

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "core/base/rng.h"
-#include "core/priors/geometry/pairs.h"
+#include "core/priors/geometry/overlaps.h"
 #include "tests/support/suite.h"
 
 typedef struct {

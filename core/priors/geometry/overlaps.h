@@ -1,6 +1,6 @@
 /* Finds the shapes that are near each other, by balls around them. */
-#ifndef SF_PRIORS_GEOMETRY_PAIRS_H
-#define SF_PRIORS_GEOMETRY_PAIRS_H
+#ifndef SF_PRIORS_GEOMETRY_OVERLAPS_H
+#define SF_PRIORS_GEOMETRY_OVERLAPS_H
 
 #include "core/priors/geometry/body.h"
 
