@@ -50,7 +50,7 @@ bool sf_task_canceled(const sf_task *task) {
 }
 
 /* Messages quote files, whose bytes may be anything. */
-static void format_printable(char *text, const char *format, va_list arguments) {
+__attribute__((format(printf, 2, 0))) static void format_printable(char *text, const char *format, va_list arguments) {
     vsnprintf(text, SF_MESSAGE_SIZE, format, arguments);
     for (; *text; text++)
         if (*text < ' ' || *text > '~') *text = '?';

@@ -90,6 +90,7 @@ static void widen(double range[2], double value) {
 
 /* Lays `zero` along a plane's points, or towards the middle of a bend's. */
 static void orient(sf_part *part, const sf_tree_point *points, const uint32_t *chosen, size_t count) {
+    static const double NO_DIRECTION = 1e-6; /* of its greatest length: a shorter vector is only rounding */
     sf_moments moments = {0};
     for (size_t i = 0; i < count; i += count / SF_BLOCK + 1)
         sf_moments_add(&moments, sf_reject(sf_sub(sf_tree_position(&points[chosen[i]]), part->surface.origin),
@@ -99,7 +100,7 @@ static void orient(sf_part *part, const sf_tree_point *points, const uint32_t *c
         part->surface.origin = sf_add(part->surface.origin, zero);
         zero = sf_reject(sf_spread_of(sf_moments_covariance(&moments)).frame.axis[0], part->surface.axis);
     }
-    bool usable = sf_norm(zero) > 1e-6 * (is_flat(part) ? 1 : part->surface.size[1]);
+    bool usable = sf_norm(zero) > NO_DIRECTION * (is_flat(part) ? 1 : part->surface.size[1]);
     part->zero = usable ? sf_normalize(zero) : sf_frame_about(part->surface.axis).axis[0];
 }
 

@@ -59,10 +59,11 @@ static sf_status simplify(void *context, size_t index, int thread) {
 
 /* Whether a patch runs into another without a step, on average along their border. */
 static bool runs_into(const sf_partition *partition, const sf_patch *patch, int32_t label) {
+    enum { PROBES = 16 * SF_BLOCK }; /* many, as few of a patch's points lie on one border */
     const sf_graph *graph = partition->graph;
     const sf_surface *surface = &partition->patches[label].surface;
     double step = 0, links = 0;
-    for (size_t m = 0; m < patch->count; m += patch->count / (16 * (size_t)SF_BLOCK) + 1) {
+    for (size_t m = 0; m < patch->count; m += patch->count / PROBES + 1) {
         uint32_t point = partition->members[patch->first + m];
         for (int k = 0; k < SF_NEIGHBOURS / 2; k++) {
             uint32_t other = graph->neighbours[point][k];

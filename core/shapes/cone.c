@@ -47,8 +47,8 @@ static bool guess(const sf_block *points, const sf_axis *axis, sf_surface *surfa
 }
 
 static double distinctness(const double size[2], sf_turns turns) {
-    /* A reducer tapers by only a few degrees. */
-    return fmin(turns.around, fmin(1.5 * fabs(size[1]), 1 / fabs(size[1])));
+    static const double OF_TAPER = 1.5; /* it counts for more, as a reducer tapers by only a few degrees */
+    return fmin(turns.around, fmin(OF_TAPER * fabs(size[1]), 1 / fabs(size[1])));
 }
 
 static bool is_shallow(sf_turns turns, size_t count) {

@@ -26,11 +26,12 @@ SF_KERNEL static void profile(const double size[2], sf_view *view) {
 }
 
 static bool guess(const sf_block *points, const sf_axis *axis, sf_surface *surface) {
+    static const double A_LINE = 1e-8; /* the ratio of variances below which the points fix no normal */
     (void)axis;
     *surface = (sf_surface){.type = SF_PLANE};
     sf_spread spread = sf_block_spread(points, &surface->origin);
     surface->axis = spread.frame.axis[2];
-    return spread.variance[1] > 1e-8 * spread.variance[0];
+    return spread.variance[1] > A_LINE * spread.variance[0];
 }
 
 static bool is_valid(const double size[2]) {

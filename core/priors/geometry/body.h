@@ -8,6 +8,9 @@
 
 #define SF_TURN (2 * SF_PI)
 
+/* The types of surface that a body can bound, place and compare, each as 1 << its type. */
+enum { SF_BODY_SURFACES = 1 << SF_PLANE | 1 << SF_CYLINDER | 1 << SF_SPHERE | 1 << SF_CONE | 1 << SF_TORUS };
+
 /* A motion whose axes may also be scaled, sheared or mirrored. */
 typedef sf_motion sf_affine;
 

@@ -131,9 +131,7 @@ static sf_axis axis_of_torus(const sf_block *corners) {
 
 /* Two rings of corners lie on a sphere as exactly as on their own surface, so the centroids choose the type first. */
 bool sf_guess_curved(const sf_facets *mesh, const sf_seed_patch *patch, sf_surface *surface) {
-    /* The types that sf_body_add_spanned can bound, and the plane as the answer that there is none. */
-    enum { BOUNDABLE = 1 << SF_PLANE | 1 << SF_CYLINDER | 1 << SF_SPHERE | 1 << SF_CONE | 1 << SF_TORUS };
-    sf_evidence evidence = {.types = BOUNDABLE, .noise = mesh->precision};
+    sf_evidence evidence = {.types = SF_BODY_SURFACES, .noise = mesh->precision};
     for (size_t i = 0; i < patch->count; i++) {
         const sf_facet *facet = &mesh->facets.items[patch->facets[i]];
         evidence.normals[i] = facet->normal;

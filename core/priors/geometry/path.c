@@ -2,6 +2,10 @@
 
 /* Points closer than this share of the step beside them are one. */
 static const double TOUCHING = 1e-4;
+/* The same where two curves meet, as each was rounded on its own. */
+static const double MEETING = 1e-2;
+/* Lengths within this share of each other are equal, and an angle with a smaller sine is none. */
+static const double EXACT = 1e-9;
 
 static void add_stop(sf_work *work, sf_path *path, sf_stop stop) {
     if (!sf_in_range(stop.at))
@@ -16,9 +20,10 @@ void sf_path_line_to(sf_work *work, sf_path *path, sf_vec3 point) {
 
 /* Even a short arc gets four steps, the fewest from which a mesh's cylinder is recovered. */
 void sf_path_add_conic(sf_work *work, sf_path *path, sf_vec3 center, sf_vec3 x, sf_vec3 y, double start, double sweep) {
+    static const double LEAST_STEPS = 4, OVERHANG = 0.01; /* of a step: a rounded quarter turn takes no extra one */
     if (!(fabs(sweep) <= 2 * SF_TURN)) return;
-    int steps = (int)fmax(ceil(fabs(sweep) / SF_TURN * SF_CIRCLE_STEPS - 0.01), 4);
-    sf_way way = fabs(sf_norm(x) - sf_norm(y)) <= 1e-9 * sf_norm(x) ? SF_BY_ARC : SF_BY_CURVE;
+    int steps = (int)fmax(ceil(fabs(sweep) / SF_TURN * SF_CIRCLE_STEPS - OVERHANG), LEAST_STEPS);
+    sf_way way = fabs(sf_norm(x) - sf_norm(y)) <= EXACT * sf_norm(x) ? SF_BY_ARC : SF_BY_CURVE;
     sf_path arc = {0};
     for (int i = 0; i <= steps; i++) {
         double t = start + sweep * i / steps;
@@ -29,7 +34,7 @@ void sf_path_add_conic(sf_work *work, sf_path *path, sf_vec3 center, sf_vec3 x, 
 
 void sf_path_add_arc(sf_work *work, sf_path *path, sf_vec3 start, sf_vec3 through, sf_vec3 end) {
     sf_vec3 a = sf_sub(through, start), b = sf_sub(end, start), normal = sf_cross(a, b);
-    if (sf_norm(normal) <= 1e-9 * sf_norm(a) * sf_norm(b)) {
+    if (sf_norm(normal) <= EXACT * sf_norm(a) * sf_norm(b)) {
         sf_path_line_to(work, path, start);
         sf_path_line_to(work, path, end);
         return;
@@ -48,7 +53,7 @@ void sf_path_append(sf_work *work, sf_path *path, const sf_path *more, bool forw
         if (i == 0) stop.way = SF_BY_LINE;
         if (i == 0 && path->count > 0 && more->count > 1) {
             double step = sf_distance(stop.at, more->items[forward ? 1 : at - 1].at);
-            if (sf_distance(stop.at, path->items[path->count - 1].at) <= 100 * TOUCHING * step) continue;
+            if (sf_distance(stop.at, path->items[path->count - 1].at) <= MEETING * step) continue;
         }
         stop.parameter = (double)path->count;
         add_stop(work, path, stop);

@@ -4,10 +4,11 @@
 #include "core/shapes/choose.h"
 #include "core/shapes/linear.h"
 
-/* As shares of a face's width or radius: the error that a spline is expected to have, and the most that it may. */
-static const double USUAL_ERROR = 1e-3, MOST_ERROR = 0.02;
+/* As shares of a face's width or radius: the error that an exact spline has, a usual one, and the most that one may. */
+static const double LEAST_ERROR = 1e-9, USUAL_ERROR = 1e-3, MOST_ERROR = 0.02;
 
 enum { SAMPLE_SIDE = 13 /* the square of which fits a block */, OUTLINE_PROBES = 64, FIT_STEPS = 100000 };
+enum { REFINE_STEPS = 20 }; /* of the solver: enough to reach LEAST_ERROR from a chosen surface */
 
 /* The rows and columns from `first` to `last`. */
 typedef struct {
@@ -29,10 +30,11 @@ static size_t nearest_node(const sf_sheet *sheet, sf_vec3 point) {
 }
 
 static bool closes(const sf_sheet *sheet, int direction) {
+    enum { NARROWER = 100 }; /* times than a step of the grid, that a seam is */
     size_t row = direction ? sheet->rows / 2 : 0, column = direction ? 0 : sheet->columns / 2;
     sf_vec3 first = node(sheet, row, column), second = node(sheet, row + !direction, column + (size_t)direction);
     sf_vec3 last = direction ? node(sheet, row, sheet->columns - 1) : node(sheet, sheet->rows - 1, column);
-    return sf_distance(first, last) <= sf_distance(first, second) / 100;
+    return sf_distance(first, last) <= sf_distance(first, second) / NARROWER;
 }
 
 /* The part of the sheet that the outline spans. Where the sheet closes, or the outline has no width, that is all. */
@@ -98,14 +100,14 @@ void sf_sheet_recover(sf_work *work, const sf_sheet *sheet, sf_polygons loops, s
     for (size_t i = 0; i < sheet->points.count; i++)
         if (!sf_in_range(sheet->points.items[i])) return;
     window part = window_of(work, sheet, loops);
-    sf_evidence evidence = {0};
+    sf_evidence evidence = {.types = SF_BODY_SURFACES};
     sf_vec3 centroid;
     gather(sheet, part, &evidence);
     double width = sqrt(12 * sf_block_spread(&evidence.points, &centroid).variance[1]);
     if (!(width > 0)) return;
     evidence.noise = USUAL_ERROR * width;
     sf_surface surface = sf_choose_surface(&evidence).surface;
-    sf_surface_refine(&surface, &evidence.points, 1, 1e-9 * width, 20);
+    sf_surface_refine(&surface, &evidence.points, 1, LEAST_ERROR * width, REFINE_STEPS);
     if (!explains(&surface, sheet, part, width)) {
         recover_pieces(work, sheet, part, body);
     } else if (surface.type == SF_PLANE) {

@@ -4,6 +4,9 @@
 
 static const sf_vec3 X = {1, 0, 0}, Y = {0, 1, 0};
 
+/* Radians, or a share of a length. Files round the angles and centres that they work out, and repeat sizes exactly. */
+static const double ROUNDED = 1e-4, EXACT = 1e-6;
+
 /* Where the profile stands along the way. */
 typedef SF_WORK_LIST(sf_affine) stations;
 
@@ -12,7 +15,7 @@ void sf_profile_add(sf_work *work, sf_profile *profile, const sf_path *loop) {
     double radius = round ? sf_distance(loop->items[1].at, loop->items[1].center) : 0;
     for (size_t i = 1; round && i < loop->count; i++)
         round = loop->items[i].way == SF_BY_ARC &&
-                sf_distance(loop->items[i].center, loop->items[1].center) < 1e-4 * radius;
+                sf_distance(loop->items[i].center, loop->items[1].center) < ROUNDED * radius;
     if (round) profile->center = loop->items[1].center, profile->radius = radius;
     SF_APPEND(work, &profile->loops, sf_path_loop(work, loop));
 }
@@ -34,7 +37,7 @@ void sf_profile_map(sf_profile *profile, const sf_affine *map) {
         for (size_t k = 0; k < profile->loops.items[i].count; k++)
             profile->loops.items[i].vertices[k] = sf_move(map, profile->loops.items[i].vertices[k]);
     profile->center = sf_move(map, profile->center);
-    profile->radius *= fabs(sf_norm(axis[0]) - sf_norm(axis[1])) < 1e-6 * sf_norm(axis[0]) ? sf_norm(axis[0]) : 0;
+    profile->radius *= fabs(sf_norm(axis[0]) - sf_norm(axis[1])) < EXACT * sf_norm(axis[0]) ? sf_norm(axis[0]) : 0;
 }
 
 /* The loops at a station, a `share` of the way from the first profile to the last. */
@@ -97,8 +100,8 @@ void sf_extrude(sf_work *work, const sf_profile *first, const sf_profile *last, 
 
 void sf_revolve(sf_work *work, const sf_profile *first, const sf_profile *last, sf_vec3 pivot, sf_vec3 axis,
                 double angle, sf_body *body) {
-    bool whole = !(fabs(angle) < SF_TURN - 1e-4);
-    bool tube = first->radius > 0 && fabs(first->radius - last->radius) < 1e-6 * first->radius;
+    bool whole = !(fabs(angle) < SF_TURN - ROUNDED);
+    bool tube = first->radius > 0 && fabs(first->radius - last->radius) < EXACT * first->radius;
     if (whole) angle = SF_TURN;
     int steps = (int)fmax(ceil(fabs(angle) / SF_TURN * SF_CIRCLE_STEPS), 4);
     stations way = {0};
@@ -136,7 +139,7 @@ static stations stations_along(sf_work *work, const sf_path *path, sf_vec3 refer
     static const double SHARPEST_MITRE = 0.1;
     stations way = {0};
     sf_vec3 ahead = sf_path_heading(path), x = sf_reject(reference, ahead);
-    x = sf_norm(x) > 1e-6 ? sf_normalize(x) : sf_frame_about(ahead).axis[0];
+    x = sf_norm(x) > EXACT ? sf_normalize(x) : sf_frame_about(ahead).axis[0];
     for (size_t i = 0; i < path->count && sf_spend(work, 200); i++) {
         sf_vec3 in = i > 0 ? heading(&path->items[i], true) : ahead;
         sf_vec3 on = i + 1 < path->count ? heading(&path->items[i + 1], false) : in, mitre = sf_add(in, on);

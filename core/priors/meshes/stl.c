@@ -69,12 +69,13 @@ static sf_status read_stl(sf_design *design) {
 
 /* Binary STL has no signature, so one that is cut short is known only by the unit normal of its first triangle. */
 static bool recognises(const char *bytes, size_t size) {
+    static const double UNIT = 1e-3; /* how far its length may be from 1, as some writers round it */
     float n[3];
     if (!is_binary(bytes, size)) return sf_has_line(bytes, "solid", 2);
     if (declared_size(bytes) <= size && size - declared_size(bytes) < TRIANGLE_BYTES) return true;
     if (size < HEADER_BYTES + TRIANGLE_BYTES) return false;
     memcpy(n, bytes + HEADER_BYTES, sizeof n);
-    return fabs(sf_norm((sf_vec3){n[0], n[1], n[2]}) - 1) < 1e-3;
+    return fabs(sf_norm((sf_vec3){n[0], n[1], n[2]}) - 1) < UNIT;
 }
 
 const sf_design_format sf_stl_design = {"stl", recognises, read_stl};
