@@ -308,6 +308,7 @@ static bool is_scrap(const search *state, const region *it, uint32_t index) {
 
 /* Lets the regions take the free facets around them that pass a test. */
 static void widen(search *state, bool (*admits)(const search *state, const region *it, uint32_t facet)) {
+    if (!state->regions.items) return;
     size_t count = 0;
     for (uint32_t i = 0; i < state->mesh.facets.count; i++)
         if (state->owners[i] != SF_NONE) state->members[count++] = i;
