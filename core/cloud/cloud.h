@@ -50,6 +50,11 @@ static inline bool sf_near_region(const sf_region *region, sf_vec3 point, double
            (fabs(local.z) <= region->size[2] / 2 + slack);
 }
 
+/* Whether a local place is at least `depth` inside the cloud's region, or it has none. */
+static inline bool sf_cloud_region_holds(const sf_cloud *cloud, sf_vec3 place, double depth) {
+    return !cloud->region || sf_near_region(cloud->region, sf_add(cloud->origin, place), -depth);
+}
+
 /* How many points it stands for: more than it holds, if it is thinned. */
 size_t sf_cloud_whole_count(const sf_cloud *cloud);
 

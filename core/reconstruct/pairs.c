@@ -1,6 +1,7 @@
 #include "core/reconstruct/pairs.h"
 
 #include "core/base/parallel.h"
+#include "core/reconstruct/sight.h"
 
 /* The believability at which a match is as good as none. */
 static const double LEAST_BELIEF = 0.22;
@@ -156,8 +157,10 @@ static sf_pair judged(const pairing *pair, uint32_t index, sf_pair candidate) {
     for (size_t k = 0, count = sf_design_neighbours(pair->design, index, neighbours); k < count; k++) {
         const sf_part *next = &pair->design->parts[neighbours[k]].part;
         if (sf_part_is_bend(next) || sf_part_tapers(next)) continue; /* too often unseen for their absence to tell */
-        agreed += agreement(pair, part, growth, neighbours[k], &state);
-        asked++;
+        double agrees = agreement(pair, part, growth, neighbours[k], &state);
+        sf_part expected = sf_part_shifted(next, state.shift);
+        agreed += agrees;
+        asked += fmax(sf_share_in_scan(pair->assembly, &expected), agrees); /* what was not scanned cannot object */
     }
     sf_part placed = sf_part_shifted(part, state.shift);
     double distance = sf_norm(state.shift),

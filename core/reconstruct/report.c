@@ -78,6 +78,13 @@ static double coverage_of(const surveying *survey, size_t element) {
     return taken ? (double)covered / taken : 0;
 }
 
+/* Near a region's edge an empty place proves nothing, as the part may have moved out among the points left aside. */
+static sf_sight proof_at(const surveying *survey, sf_vec3 place) {
+    sf_sight sight = sf_sight_of(survey->assembly, place);
+    bool is_deep = sf_cloud_region_holds(survey->assembly->cloud, place, survey->design->limits.max_shift);
+    return sight == SF_SEEN_THROUGH && !is_deep ? SF_UNSCANNED : sight;
+}
+
 /* A missing part is looked for where its neighbours say that it is: a run that has moved leaves its old place empty. */
 static const char *absence_of(const surveying *survey, size_t element) {
     if (survey->assembly->cloud->station_count == 0) return "unknown";
@@ -90,7 +97,7 @@ static const char *absence_of(const surveying *survey, size_t element) {
         const sf_part *part = &spread.planned->part;
         sf_vec3 place = sf_surface_point(part, along, across);
         if (!part->outline || sf_part_beyond(part, place) == 0)
-            votes[sf_sight_of(survey->assembly, sf_move(&forecast.motion, place))]++, taken++;
+            votes[proof_at(survey, sf_move(&forecast.motion, place))]++, taken++;
     }
     if (taken && votes[SF_SEEN_THROUGH] >= ABSENT_SHARE * taken) return "absent";
     return votes[SF_UNSCANNED] > votes[SF_HIDDEN] ? "outside_scan" : "occluded";
@@ -142,6 +149,19 @@ static bool is_resized(const judging *judge, double change, double size, double 
     return fabs(change) > fmax(fmax(RESIZED_SHARE * size, RESIZED_METRES * metre), RESIZED_SIGMAS * sigma);
 }
 
+/* The designed radius at the middle of as much of a cone as was seen. The pipes in line with a reducer that has moved
+ * do not show how far it slid along them, so it is then compared with the stretch of its design that suits it best. */
+static double tapered_radius(const judging *judge, const sf_planned *planned, const sf_part *built) {
+    sf_part placed = sf_part_moved(&planned->part, &judge->motion);
+    double here = sf_part_section(&placed, sf_part_along(&placed, sf_part_center(built))).radius;
+    if (planned->rigid || sf_parts_offset(&planned->part, built) <= judge->design->limits.tolerance) return here;
+    double half = fmin(sf_part_length(built), sf_part_length(&placed)) / 2,
+           first = sf_part_section(&placed, placed.span[0] + half).radius,
+           last = sf_part_section(&placed, placed.span[1] - half).radius;
+    double least = fmin(here, fmin(first, last)), most = fmax(here, fmax(first, last));
+    return fmax(fmin(sf_part_radius(built), most), least);
+}
+
 static void judge_size(judging *judge, const sf_planned *planned, const sf_piece *piece) {
     sf_report_row *row = &judge->row;
     if (piece->part.surface.type == SF_PLANE) {
@@ -152,11 +172,9 @@ static void judge_size(judging *judge, const sf_planned *planned, const sf_piece
             row->status = SF_RESIZED;
         return;
     }
-    double designed = sf_part_radius(&planned->part), built = sf_part_radius(&piece->part);
-    if (sf_part_tapers(&piece->part)) { /* as much of it as was seen */
-        sf_part placed = sf_part_moved(&planned->part, &judge->motion);
-        designed = sf_part_section(&placed, sf_part_along(&placed, sf_part_center(&piece->part))).radius;
-    }
+    double built = sf_part_radius(&piece->part), designed = sf_part_tapers(&piece->part)
+                                                                ? tapered_radius(judge, planned, &piece->part)
+                                                                : sf_part_radius(&planned->part);
     if (fabs(built - designed) > fabs(row->radius_change)) row->radius_change = built - designed;
     if (!is_resized(judge, built - designed, designed, piece->radius_sigma)) return;
     row->status = SF_RESIZED;

@@ -62,10 +62,23 @@ static bool is_in_box(const sf_box *box, sf_vec3 p) {
            p.z <= box->max[2];
 }
 
+static bool is_in_scan(const sf_assembly *assembly, sf_vec3 place) {
+    return assembly->points.tree.count > 0 && is_in_box(&assembly->points.tree.nodes->box, place) &&
+           sf_cloud_region_holds(assembly->cloud, place, 0);
+}
+
+double sf_share_in_scan(const sf_assembly *assembly, const sf_part *part) {
+    enum { SAMPLES = 5, STRIDE = 2 }; /* a Fibonacci lattice */
+    int inside = 0;
+    for (int k = 0; k < SAMPLES; k++)
+        inside +=
+            is_in_scan(assembly, sf_surface_point(part, (k + 0.5) / SAMPLES, (k * STRIDE % SAMPLES + 0.5) / SAMPLES));
+    return (double)inside / SAMPLES;
+}
+
 sf_sight sf_sight_of(const sf_assembly *assembly, sf_vec3 place) {
     const sf_cloud *cloud = assembly->cloud;
-    if (assembly->points.tree.count == 0 || !is_in_box(&assembly->points.tree.nodes->box, place)) return SF_UNSCANNED;
-    if (cloud->region && !sf_near_region(cloud->region, sf_add(cloud->origin, place), 0)) return SF_UNSCANNED;
+    if (!is_in_scan(assembly, place)) return SF_UNSCANNED;
     sf_sight best = SF_UNSCANNED;
     double previous = -1;
     for (int round = 0; round < MOST_STATIONS && best != SF_SEEN_THROUGH; round++) {

@@ -13,6 +13,8 @@ typedef enum {
     SF_SIGHTS
 } sf_sight;
 
+/* Roughly how much of a part lies within the bounds of the scan, seen or not. */
+double sf_share_in_scan(const sf_assembly *assembly, const sf_part *part);
 /* The most telling view of a place from the nearest stations. */
 sf_sight sf_sight_of(const sf_assembly *assembly, sf_vec3 place);
 /* Whether a place on a piece has some of its points. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/cloud/cloud.h"
 #include "core/reconstruct/motion.h"
 #include "core/shapes/shapes.h"
 #include "tests/support/plant.h"
@@ -15,12 +16,14 @@ static sf_reconstruct_options options;
 static sf_model *built, *design, *model;
 static char message[SF_MESSAGE_SIZE];
 static bool stopped;
+static const sf_region *region;
 
 static void start(void) {
     set = (point_set){.rng = sf_rng_stream(1, 0), .noise = 0.001};
     options = (sf_reconstruct_options){0};
     built = sf_model_new(SF_UNIT_M), design = sf_model_new(SF_UNIT_M), model = NULL;
     stopped = false;
+    region = NULL;
 }
 
 static void stop(void) {
@@ -47,6 +50,7 @@ static sf_status reconstruct_on(int threads, sf_model **result) {
     sf_cloud *cloud = NULL;
     if (set.count == 0) scan();
     ck_assert_int_eq(sf_cloud_from_points(task, set.points, set.count, &cloud), SF_OK);
+    cloud->region = region;
     if (stopped) sf_task_stop(task);
     options.prior = design->shape_count ? design : NULL;
     sf_status status = sf_reconstruct(task, cloud, &options, result);
@@ -394,6 +398,48 @@ START_TEST(stations_tell_what_is_absent_from_what_is_hidden) {
 }
 END_TEST
 
+START_TEST(a_pipe_that_may_have_moved_out_of_a_region_is_not_absent) {
+    for (int copy = 0; copy < 2; copy++) {
+        plant_add_panel(copy ? built : design, "wall", (sf_vec3){-1.5, 3, 0}, (sf_vec3){3, 0, 0}, (sf_vec3){0, 0, 1});
+        plant_add_panel(copy ? built : design, "post", (sf_vec3){1, 1, 0}, (sf_vec3){0.3, 0, 0}, (sf_vec3){0, 0, 1});
+    }
+    plant_add_pipe(design, "absent", (sf_vec3){-0.4, 2, 0.3}, (sf_vec3){-0.4, 2, 0.7}, DN80);
+    plant_add_pipe(design, "outside_scan", (sf_vec3){-0.2, 1.1, 0.4}, (sf_vec3){-0.2, 1.1, 0.6}, DN80);
+    region = &(sf_region){{0, 2, 0.5}, {4, 2.2, 3}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}};
+    options.fit.stations = &(sf_vec3){0, 0, 0.5};
+    options.fit.station_count = 1;
+    reconstruct();
+    for (size_t i = 2; i < 4; i++) ck_assert_str_eq(model->report[i].reason, model->report[i].element.id);
+}
+END_TEST
+
+START_TEST(a_moved_pipe_is_matched_though_the_rest_of_its_run_was_not_scanned) {
+    static const sf_vec3 DRAWN[] = {{0, 0, 0.5}, {1.5, 0, 0.5}, {1.5, 0, 4}, {1.5, 2, 4}, {4, 2, 4}};
+    plant_add_run(design, "a", DRAWN, 5, DN80);
+    plant_add_pipe(built, "a0", (sf_vec3){0, 0.15, 0.5}, (sf_vec3){1.2, 0.15, 0.5}, DN80);
+    for (int copy = 0; copy < 2; copy++) /* keeps the move from being a common shift */
+        add_route(copy ? built : design, "b", (sf_vec3){-0.5, -3, 0}, DN100);
+    reconstruct();
+    ck_assert_int_eq(row("a0")->status, SF_MOVED);
+    ck_assert_double_eq_tol(row("a0")->offset, 0.15, 0.002);
+}
+END_TEST
+
+START_TEST(a_reducer_that_has_slid_with_its_run_is_resized_only_if_it_is) {
+    for (int copy = 0; copy < 2; copy++) {
+        sf_model *plant = copy ? built : design;
+        double x = 0.05 * copy, y = 0.06 * copy, scale = copy && _i ? 1.3 : 1;
+        sf_vec3 wide = {x + 0.7, y, 0}, narrow = {x + 0.85, y, 0};
+        plant_add_pipe(plant, "a", (sf_vec3){x, y, 0}, wide, scale * DN100);
+        plant_add(plant, "b", (sf_shape){.type = SF_CONE, .cone = {wide, narrow, scale * DN100, scale * 0.03015}});
+        plant_add_pipe(plant, "c", narrow, (sf_vec3){x + 1.5, y, 0}, scale * 0.03015);
+        add_route(plant, "d", (sf_vec3){0, -3, 0}, DN80);
+    }
+    reconstruct();
+    ck_assert_int_eq(row("b")->status, _i ? SF_RESIZED : SF_MOVED);
+}
+END_TEST
+
 START_TEST(a_hidden_elbow_of_a_run_that_has_moved_is_not_absent) {
     static const sf_vec3 DRAWN[] = {{-0.9, 2, 0.5}, {0, 2, 0.5}, {0, 2, 1.4}},
                          BUILT[] = {{-0.7, 2, 0.3}, {0.2, 2, 0.3}, {0.2, 2, 1.2}};
@@ -626,6 +672,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_prior_finds_a_pipe_that_is_too_sparse_to_segment_but_invents_none);
     tcase_add_loop_test(tests, a_plane_that_meets_a_designed_one_is_not_taken_for_its_rim, 0, 8);
     tcase_add_test(tests, stations_tell_what_is_absent_from_what_is_hidden);
+    tcase_add_test(tests, a_pipe_that_may_have_moved_out_of_a_region_is_not_absent);
+    tcase_add_test(tests, a_moved_pipe_is_matched_though_the_rest_of_its_run_was_not_scanned);
+    tcase_add_loop_test(tests, a_reducer_that_has_slid_with_its_run_is_resized_only_if_it_is, 0, 2);
     tcase_add_test(tests, a_hidden_elbow_of_a_run_that_has_moved_is_not_absent);
     tcase_add_test(tests, what_is_too_sparse_or_rough_to_be_a_shape_still_hides_what_is_behind_it);
     tcase_add_test(tests, a_lid_that_was_seen_at_a_glance_still_hides_what_is_under_it);
