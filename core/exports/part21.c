@@ -84,6 +84,7 @@ void sf_p21_item(const sf_p21_writer *file, sf_buffer *list, const char *format,
     va_start(arguments, format);
     put_formatted(file, list, format, &arguments);
     va_end(arguments);
+    file->out->failed |= list->failed; /* a list that stayed empty may never be written */
 }
 
 void sf_p21_begin(sf_p21_writer *file, const char *name, int64_t time) {

@@ -83,7 +83,6 @@ static void add_bodies(step *self, const sf_layout *layout, const sf_part *part,
         const sf_shape *shape = &layout->shapes[part->shapes.items[i]];
         if (sf_step_kind_of(shape) == kind) sf_p21_item(file, &self->items, "%r", sf_step_body(file, shape));
     }
-    file->out->failed |= self->items.failed;
     if (self->items.size == 0) return;
     sf_ref bodies = sf_p21_add(file, "%s_SHAPE_REPRESENTATION('',%l,%r)", NAMES[kind], &self->items, self->space);
     sf_p21_add(file, "SHAPE_REPRESENTATION_RELATIONSHIP('','',%r,%r)", owner, bodies);

@@ -333,9 +333,7 @@ START_TEST(exporting_survives) {
     ck_assert_int_eq(load_and_fit(task, &model), SF_OK);
     result = model;
     depth = DEEP;
-    /* Not yet STEP, which leaves out a face's loop if its list of edges gets no memory. */
-    for (size_t i = 0; (format = sf_export_format_at(i)); i++)
-        if (strcmp(format->name, "step") != 0) assert_survives(export);
+    for (size_t i = 0; (format = sf_export_format_at(i)); i++) assert_survives(export);
     format = sf_preview_format();
     assert_survives(export);
     sf_task_free(task);
