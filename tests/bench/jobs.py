@@ -20,8 +20,8 @@ import plant
 from service import ROOT, Service, binary, ply
 from transfers import best
 
-# Small inputs are run more often, as their times vary more.
-ROUNDS_BY_SIZE = {10_000: 9, 1_000_000: 6, 20_000_000: 2}
+# Small inputs are run more often, as their times vary more. Each worker's first job also pays for fresh memory.
+ROUNDS_BY_SIZE = {10_000: 15, 1_000_000: 9, 20_000_000: 3}
 STEADY_SECONDS = 10  # runs that have taken this long are not repeated
 STORE_ROOM_RAYS_A_POINT = 1.25  # the others miss its two walls and its floor
 
