@@ -160,7 +160,9 @@ static sf_pair judged(const pairing *pair, uint32_t index, sf_pair candidate) {
         double agrees = agreement(pair, part, growth, neighbours[k], &state);
         sf_part expected = sf_part_shifted(next, state.shift);
         agreed += agrees;
-        asked += fmax(sf_share_in_scan(pair->assembly, &expected), agrees); /* what was not scanned cannot object */
+        bool in_place = pair->design->parts[neighbours[k]].piece != SF_NONE;
+        /* What was not scanned cannot object. */
+        asked += in_place ? 1 : fmax(sf_share_in_scan(pair->assembly, &expected), agrees);
     }
     sf_part placed = sf_part_shifted(part, state.shift);
     double distance = sf_norm(state.shift),

@@ -120,9 +120,9 @@ sf_status sf_survey_elements(const sf_design *design, const sf_assembly *assembl
                            &(surveying){design, assembly, surveys});
 }
 
-/* A pipe that has slid along its own axis sticks out at one end and falls short at the other. */
+/* A pipe or a reducer that has slid along its own axis sticks out at one end and falls short at the other. */
 static double slide_of(const sf_part *design, const sf_part *built) {
-    if (design->surface.type != SF_CYLINDER) return 0;
+    if (!sf_part_is_straight(design)) return 0;
     double a = sf_part_along(design, sf_part_end(built, 0).center),
            b = sf_part_along(design, sf_part_end(built, 1).center);
     double low = fmin(a, b) - design->span[0], high = fmax(a, b) - design->span[1];
@@ -153,13 +153,13 @@ static bool is_resized(const judging *judge, double change, double size, double 
  * do not show how far it slid along them, so it is then compared with the stretch of its design that suits it best. */
 static double tapered_radius(const judging *judge, const sf_planned *planned, const sf_part *built) {
     sf_part placed = sf_part_moved(&planned->part, &judge->motion);
-    double here = sf_part_section(&placed, sf_part_along(&placed, sf_part_center(built))).radius;
-    if (planned->rigid || sf_parts_offset(&planned->part, built) <= judge->design->limits.tolerance) return here;
+    double offset = hypot(sf_parts_offset(&planned->part, built), slide_of(&planned->part, built));
+    if (planned->rigid || offset <= judge->design->limits.tolerance)
+        return sf_part_section(&placed, sf_part_along(&placed, sf_part_center(built))).radius;
     double half = fmin(sf_part_length(built), sf_part_length(&placed)) / 2,
            first = sf_part_section(&placed, placed.span[0] + half).radius,
            last = sf_part_section(&placed, placed.span[1] - half).radius;
-    double least = fmin(here, fmin(first, last)), most = fmax(here, fmax(first, last));
-    return fmax(fmin(sf_part_radius(built), most), least);
+    return fmax(fmin(sf_part_radius(built), fmax(first, last)), fmin(first, last));
 }
 
 static void judge_size(judging *judge, const sf_planned *planned, const sf_piece *piece) {

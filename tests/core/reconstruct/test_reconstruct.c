@@ -426,9 +426,11 @@ START_TEST(a_moved_pipe_is_matched_though_the_rest_of_its_run_was_not_scanned) {
 END_TEST
 
 START_TEST(a_reducer_that_has_slid_with_its_run_is_resized_only_if_it_is) {
+    static const sf_vec3 SHIFTS[] = {{0.05, 0.06, 0}, {-0.08, 0.06, 0}, {0.05, 0, 0}, {-0.08, 0, 0}};
+    bool resized = _i % 2;
     for (int copy = 0; copy < 2; copy++) {
         sf_model *plant = copy ? built : design;
-        double x = 0.05 * copy, y = 0.06 * copy, scale = copy && _i ? 1.3 : 1;
+        double x = SHIFTS[_i / 2].x * copy, y = SHIFTS[_i / 2].y * copy, scale = copy && resized ? 1.3 : 1;
         sf_vec3 wide = {x + 0.7, y, 0}, narrow = {x + 0.85, y, 0};
         plant_add_pipe(plant, "a", (sf_vec3){x, y, 0}, wide, scale * DN100);
         plant_add(plant, "b", (sf_shape){.type = SF_CONE, .cone = {wide, narrow, scale * DN100, scale * 0.03015}});
@@ -436,7 +438,7 @@ START_TEST(a_reducer_that_has_slid_with_its_run_is_resized_only_if_it_is) {
         add_route(plant, "d", (sf_vec3){0, -3, 0}, DN80);
     }
     reconstruct();
-    ck_assert_int_eq(row("b")->status, _i ? SF_RESIZED : SF_MOVED);
+    ck_assert_int_eq(row("b")->status, resized ? SF_RESIZED : SF_MOVED);
 }
 END_TEST
 
@@ -674,7 +676,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, stations_tell_what_is_absent_from_what_is_hidden);
     tcase_add_test(tests, a_pipe_that_may_have_moved_out_of_a_region_is_not_absent);
     tcase_add_test(tests, a_moved_pipe_is_matched_though_the_rest_of_its_run_was_not_scanned);
-    tcase_add_loop_test(tests, a_reducer_that_has_slid_with_its_run_is_resized_only_if_it_is, 0, 2);
+    tcase_add_loop_test(tests, a_reducer_that_has_slid_with_its_run_is_resized_only_if_it_is, 0, 8);
     tcase_add_test(tests, a_hidden_elbow_of_a_run_that_has_moved_is_not_absent);
     tcase_add_test(tests, what_is_too_sparse_or_rough_to_be_a_shape_still_hides_what_is_behind_it);
     tcase_add_test(tests, a_lid_that_was_seen_at_a_glance_still_hides_what_is_under_it);
