@@ -100,26 +100,30 @@ static bool waits_out(attempt *self, store_status status) {
 
 static void requeue(attempt *self) {
     job_store *jobs = self->shared->storage.jobs;
-    self->gave_back = !self->abandoned;
-    if (self->gave_back) log_line("the job %s goes back in the queue, as a store is out of reach", self->lease.job);
-    for (store_status status = STORE_UNAVAILABLE; waits_out(self, status);) status = jobs->release(jobs, &self->lease);
+    if (!self->abandoned) log_line("the job %s goes back in the queue, as a store is out of reach", self->lease.job);
+    int tries = 0;
+    for (store_status status = STORE_UNAVAILABLE; waits_out(self, status); tries++)
+        status = jobs->release(jobs, &self->lease);
+    self->lost_bucket = tries == 1 && self->shared->settings.blobs; /* as the database answered at once */
 }
 
 /* A node cannot tell whether others reach the bucket. So it holds a result for as long as that took to make, which
  * wastes at most as much again either way, and for at least a lease. */
-static int64_t hold_until(const attempt *self) {
+static int64_t hold_ms(const attempt *self) {
     if (!self->shared->settings.database) return INT64_MAX;
-    int64_t now = clock_steady_ms();
-    return now + MAX(now - self->began_at, self->shared->storage.jobs->lease_ms);
+    return MAX(clock_steady_ms() - self->began_at, self->shared->storage.jobs->lease_ms);
 }
 
 static store_status put_labels(attempt *self, const char *key, spool *labels) {
     blob_store *blobs = self->shared->storage.blobs;
-    for (int64_t deadline = hold_until(self);;) {
+    for (int64_t hold = hold_ms(self), reached_at = clock_steady_ms();;) {
         store_status status = blobs->put(blobs, key, labels);
-        if (status == STORE_UNAVAILABLE && clock_steady_ms() >= deadline) return status;
+        if (status == STORE_UNAVAILABLE && clock_steady_ms() - reached_at >= hold) return status;
         /* A node cannot see that a bucket is full before it has run a job, so it would fail the whole queue in turn. */
-        if (status == STORE_FULL && self->shared->settings.blobs) status = STORE_UNAVAILABLE;
+        if (status == STORE_FULL && self->shared->settings.blobs) {
+            status = STORE_UNAVAILABLE;
+            reached_at = clock_steady_ms();
+        }
         if (!waits_out(self, status)) return status;
     }
 }

@@ -14,7 +14,7 @@ typedef struct {
     sf_task *task;
     atomic_bool abandoned;
     int64_t began_at; /* steady milliseconds */
-    bool gave_back;   /* the run put the job back in the queue, as a store was out of reach */
+    bool lost_bucket; /* the run put the job back in the queue, as the bucket was out of reach */
 } attempt;
 
 /* Split in two, so that nothing can fail between a claim and its run. */

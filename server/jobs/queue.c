@@ -79,7 +79,7 @@ static void after_work(uv_work_t *request, int status) {
     LIST_REMOVE(job, link);
     admission_end(&self->load, job->lane, job->estimate);
     /* Or else this node would take the job again before one that reaches the stores could. */
-    if (job->attempt.gave_back && self->shared->settings.database)
+    if (job->attempt.lost_bucket && self->shared->settings.database)
         self->rests_until = uv_now(self->wake.loop) + (uint64_t)self->shared->storage.jobs->lease_ms;
     free_job(job);
     if (queue_is_idle(self)) uv_timer_stop(&self->progress);
