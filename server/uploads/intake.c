@@ -109,8 +109,9 @@ void intake_stop(intake *self) {
 
 void intake_free(intake *self) {
     if (!self) return;
-    for (reader *place = self->readers; place < self->readers + MAX_READERS; place++)
-        if (place->owner) join_reader(place);
+    /* The loop joins each reader as it ends, so that one which is stuck holds up no other. */
+    for (const reader *place = self->readers; place < self->readers + MAX_READERS; place++)
+        while (place->owner) uv_run(self->wake.loop, UV_RUN_ONCE);
     uv_close((uv_handle_t *)&self->wake, NULL);
     uv_close((uv_handle_t *)&self->patrol, NULL);
     uv_run(self->wake.loop, UV_RUN_NOWAIT);
