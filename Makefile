@@ -150,8 +150,11 @@ test-each-build:
 		$(MAKE) $(PARALLEL) unit e2e SANITIZE=$$sanitizer || exit 1; \
 	done
 
+# It is slow under ThreadSanitizer, and starts no thread.
+SKIPPED_thread := tests/core/sctnet/test_gradients
+
 # ONLY=word runs the suites whose path holds that word, or the end-to-end tests whose name does.
-unit: $(foreach suite,$(SUITES:.c=),$(if $(findstring $(or $(ONLY),/),$(suite)),$(BUILD)/$(suite).run))
+unit: $(foreach suite,$(filter-out $(SKIPPED_$(SANITIZE)),$(SUITES:.c=)),$(if $(findstring $(or $(ONLY),/),$(suite)),$(BUILD)/$(suite).run))
 
 ON_POSTGRES_TOO := test_overlap test_stores test_tokens test_upload_store
 %.run: %
@@ -216,11 +219,14 @@ $(addprefix fuzz-,$(DESIGN_READERS)): fuzz-%: $(BUILD)/fuzz_prior
 	@mkdir -p $(BUILD)/corpus/$* && cp tests/core/priors/samples/*.$* $(BUILD)/corpus/$*
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=120 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$*
 
+# A third of the analyser's usual steps for each function. Numeric loops use up any number, which doubled lint's time.
+ANALYSIS ?= -Xclang -analyzer-config -Xclang max-nodes=75000
+
 # A stamp for each file, so that lint runs in parallel and only on what changed.
 build/lint/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@$(CC) $(ALL_CFLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) 2>/dev/null
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(ANALYSIS) 2>/dev/null
 	@touch $@
 
 # The examples include the header by its installed name.
@@ -255,4 +261,5 @@ format: $(WEB)/package-lock.json
 clean:
 	rm -rf build
 
--include $(shell find $(BUILD)/obj build/lint -name '*.d' 2>/dev/null)
+# Lint's only for lint, which may be writing them beside another make.
+-include $(shell find $(BUILD)/obj $(if $(findstring lint,$(MAKECMDGOALS)),build/lint) -name '*.d' 2>/dev/null)
