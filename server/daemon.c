@@ -78,6 +78,7 @@ static bool run(daemon_state *self) {
     jobs->listen_for_ends(jobs, job_record_end, self->shared.metrics);
     if (uv_poll_init(&self->loop, &self->stop, self->stop_signals) != 0) return log_errno("cannot watch for signals");
     jobs->listen(jobs, on_job_change, self);
+    queue_recover(self->queue); /* so that no client is told that a dead run's job is running */
     uv_timer_init(&self->loop, &self->drain);
     self->stop.data = self->drain.data = self;
     uv_poll_start(&self->stop, UV_READABLE, on_stop_signal);

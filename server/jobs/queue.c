@@ -138,11 +138,14 @@ static void on_wake(uv_async_t *wake) {
     fill_workers(self);
 }
 
-static void on_patrol(uv_timer_t *timer) {
-    queue *self = timer->data;
+void queue_recover(queue *self) {
     job_store *jobs = self->shared->storage.jobs;
     jobs->recover(jobs, self->node, self->crash_error);
-    fill_workers(self);
+}
+
+static void on_patrol(uv_timer_t *timer) {
+    queue_recover(timer->data);
+    fill_workers(timer->data);
 }
 
 void queue_notify(queue *self, job_status status) {

@@ -11,6 +11,8 @@ typedef struct queue queue;
 
 /* Jobs start once the loop runs. Returns NULL on failure. */
 queue *queue_new(service *shared, uv_loop_t *loop);
+/* Takes back the jobs of dead nodes, as the loop also does at intervals. */
+void queue_recover(queue *self);
 /* Takes the status that a job_listener is told. Safe from any thread. */
 void queue_notify(queue *self, job_status status);
 /* Claims no more jobs, and lets the running ones go on. */
